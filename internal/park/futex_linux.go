@@ -9,20 +9,22 @@ import (
 
 const haveFutex = true
 
+// These are the forms that work between processes, which PostgreSQL's semaphores
+// use. The private ones are quicker, so more waiters fall asleep before their post.
 const (
-	futexWaitPrivate = 128
-	futexWakePrivate = 129
+	opWait = 0
+	opWake = 1
 )
 
 // futexWait may return early for any reason; the caller looks again.
 func futexWait(word *atomic.Uint32, seen uint32) {
 	// The raw form would keep the runtime from ever stopping the world.
-	syscall.Syscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWaitPrivate, uintptr(seen), 0, 0, 0)
+	syscall.Syscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(seen), 0, 0, 0)
 }
 
 func futexWake(word *atomic.Uint32) {
 	// A wake never blocks, so the runtime need not be told of it.
-	syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWakePrivate, 1, 0, 0, 0)
+	syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWake, 1, 0, 0, 0)
 }
 
 func nanosleep(d time.Duration) {
