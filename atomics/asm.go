@@ -69,12 +69,6 @@ func bestAnd32(p *uint32, v uint32)
 func bestTestAndSet32(p *uint32, bit uint32) (wasSet bool)
 
 //go:noescape
-func compareExchange32(p *uint32, old, new uint32) (seen uint32)
-
-//go:noescape
-func store32(p *uint32, v uint32)
-
-//go:noescape
 func rereadOr64(p *uint64, v uint64) (old uint64)
 
 //go:noescape
@@ -130,9 +124,3 @@ func bestAnd64(p *uint64, v uint64)
 
 //go:noescape
 func bestTestAndSet64(p *uint64, bit uint64) (wasSet bool)
-
-//go:noescape
-func compareExchange64(p *uint64, old, new uint64) (seen uint64)
-
-//go:noescape
-func store64(p *uint64, v uint64)

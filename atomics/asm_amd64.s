@@ -181,21 +181,6 @@ TEXT ·bestTestAndSet32(SB), NOSPLIT, $0-17
 	SETCS wasSet+16(FP)
 	RET
 
-TEXT ·compareExchange32(SB), NOSPLIT, $0-20
-	MOVQ p+0(FP), BX
-	MOVL old+8(FP), AX
-	MOVL new+12(FP), CX
-	LOCK
-	CMPXCHGL CX, (BX)
-	MOVL AX, seen+16(FP)
-	RET
-
-TEXT ·store32(SB), NOSPLIT, $0-12
-	MOVQ p+0(FP), BX
-	MOVL v+8(FP), CX
-	MOVL CX, (BX)
-	RET
-
 TEXT ·rereadOr64(SB), NOSPLIT, $0-24
 	MOVQ p+0(FP), BX
 	MOVQ v+8(FP), CX
@@ -329,19 +314,4 @@ TEXT ·bestTestAndSet64(SB), NOSPLIT, $0-17
 	LOCK
 	BTSQ CX, (BX)
 	SETCS wasSet+16(FP)
-	RET
-
-TEXT ·compareExchange64(SB), NOSPLIT, $0-32
-	MOVQ p+0(FP), BX
-	MOVQ old+8(FP), AX
-	MOVQ new+16(FP), CX
-	LOCK
-	CMPXCHGQ CX, (BX)
-	MOVQ AX, seen+24(FP)
-	RET
-
-TEXT ·store64(SB), NOSPLIT, $0-16
-	MOVQ p+0(FP), BX
-	MOVQ v+8(FP), CX
-	MOVQ CX, (BX)
 	RET

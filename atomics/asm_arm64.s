@@ -264,25 +264,6 @@ TEXT ·bestTestAndSet32(SB), NOSPLIT, $0-17
 	MOVB R2, wasSet+16(FP)
 	RET
 
-TEXT ·compareExchange32(SB), NOSPLIT, $0-20
-	MOVD p+0(FP), R0
-	MOVWU old+8(FP), R2
-	MOVWU new+12(FP), R3
-	WITHOUT_LSE(exclusive)
-	CAS_LSE32
-	MOVW R5, seen+16(FP)
-	RET
-exclusive:
-	CAS_EXCLUSIVE32
-	MOVW R5, seen+16(FP)
-	RET
-
-TEXT ·store32(SB), NOSPLIT, $0-12
-	MOVD p+0(FP), R0
-	MOVWU v+8(FP), R1
-	STLRW R1, (R0)
-	RET
-
 TEXT ·rereadOr64(SB), NOSPLIT, $0-24
 	MOVD p+0(FP), R0
 	MOVD v+8(FP), R1
@@ -416,23 +397,4 @@ TEXT ·bestTestAndSet64(SB), NOSPLIT, $0-17
 	TST R1, R2
 	CSET NE, R2
 	MOVB R2, wasSet+16(FP)
-	RET
-
-TEXT ·compareExchange64(SB), NOSPLIT, $0-32
-	MOVD p+0(FP), R0
-	MOVD old+8(FP), R2
-	MOVD new+16(FP), R3
-	WITHOUT_LSE(exclusive)
-	CAS_LSE64
-	MOVD R5, seen+24(FP)
-	RET
-exclusive:
-	CAS_EXCLUSIVE64
-	MOVD R5, seen+24(FP)
-	RET
-
-TEXT ·store64(SB), NOSPLIT, $0-16
-	MOVD p+0(FP), R0
-	MOVD v+8(FP), R1
-	STLR R1, (R0)
 	RET

@@ -3,6 +3,8 @@ package atomics
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/atomstress/atomstress/internal/leaf"
 )
 
 // FetchOr sets the bits of v in *p and returns the previous value.
@@ -45,9 +47,9 @@ func CompareExchange[S Strategy, W Word](p *W, old, new W) (seen W) {
 	case len(s) == spinlock:
 		return emulatedCompareExchange(p, old, new)
 	case unsafe.Sizeof(old) == 4:
-		return W(compareExchange32(as32(p), uint32(old), uint32(new)))
+		return W(leaf.CompareExchange32(as32(p), uint32(old), uint32(new)))
 	}
-	return W(compareExchange64(as64(p), uint64(old), uint64(new)))
+	return W(leaf.CompareExchange64(as64(p), uint64(old), uint64(new)))
 }
 
 // Load returns *p. It is one unlocked instruction, except for a uint64 under
@@ -75,6 +77,14 @@ func Store[S Strategy, W Word](p *W, v W) {
 // Pause tells the processor that the caller is spinning: PAUSE on amd64, ISB on
 // arm64. It does not yield to any scheduler.
 func Pause() { pause() }
+
+func store[W Word](p *W, v W) {
+	if unsafe.Sizeof(v) == 4 {
+		leaf.Store32(as32(p), uint32(v))
+		return
+	}
+	leaf.Store64(as64(p), uint64(v))
+}
 
 func load[W Word](p *W) W {
 	if unsafe.Sizeof(*p) == 4 {

@@ -17,7 +17,7 @@ import (
 )
 
 // crossPackages hold this module's assembly for atomics, and the tests of its shapes.
-var crossPackages = []string{"atomics", "internal/loops", "internal/shapes"}
+var crossPackages = []string{"atomics", "internal/leaf", "internal/loops", "internal/shapes"}
 
 // buildTests compiles the tests of crossPackages into a new directory.
 func buildTests(t *testing.T, env ...string) (dir string) {

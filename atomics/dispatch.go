@@ -254,11 +254,3 @@ func testAndSet[S Strategy, W Word](p *W, bit uint) bool {
 		return W(hoistedOr64(as64(p), uint64(v)))&v != 0
 	}
 }
-
-func store[W Word](p *W, v W) {
-	if unsafe.Sizeof(v) == 4 {
-		store32(as32(p), uint32(v))
-		return
-	}
-	store64(as64(p), uint64(v))
-}

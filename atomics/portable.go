@@ -92,34 +92,5 @@ func retry[S Strategy, W Word](p *W, next func(W) W) (old W) {
 	}
 }
 
-// The load after a failed swap may find old again. To return it would claim a
-// success, so these try once more.
-
-func compareExchange32(p *uint32, old, new uint32) uint32 {
-	for !atomic.CompareAndSwapUint32(p, old, new) {
-		if seen := atomic.LoadUint32(p); seen != old {
-			return seen
-		}
-	}
-	return old
-}
-
-func compareExchange64(p *uint64, old, new uint64) uint64 {
-	for !atomic.CompareAndSwapUint64(p, old, new) {
-		if seen := atomic.LoadUint64(p); seen != old {
-			return seen
-		}
-	}
-	return old
-}
-
-func store[W Word](p *W, v W) {
-	if unsafe.Sizeof(v) == 4 {
-		atomic.StoreUint32(as32(p), uint32(v))
-		return
-	}
-	atomic.StoreUint64(as64(p), uint64(v))
-}
-
 //go:noinline
 func pause() {}

@@ -21,7 +21,7 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 		panic("bufstate: a cleanup lock needs exactly one pin")
 	}
 	for {
-		w.locks.Acquire(&b.Content, lwlock.Exclusive)
+		w.locks.Acquire(b.content(), lwlock.Exclusive)
 		state := w.LockHeader(b)
 		if state.Pins() == 1 {
 			w.UnlockHeader(b, state)
@@ -29,13 +29,13 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 		}
 		if state&PinCountWaiter != 0 {
 			w.UnlockHeader(b, state)
-			w.locks.Release(&b.Content)
+			w.locks.Release(b.content())
 			return ErrCleanupWaiter
 		}
 		w.touchWaiter(b)
 		b.waiter = &w.signal
 		w.UnlockHeader(b, state|PinCountWaiter)
-		w.locks.Release(&b.Content)
+		w.locks.Release(b.content())
 
 		if step.Hooked[S]() {
 			step.Probe(w.self).CleanupWaits++
@@ -55,13 +55,13 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 // ConditionalLockForCleanup is [Worker.LockForCleanup] that gives up instead of
 // waiting, or if w has several pins on b. It panics if w has none.
 func (w *Worker[S]) ConditionalLockForCleanup(b *Buffer) bool {
-	if w.mustPin(b).count > 1 || !w.locks.ConditionalAcquire(&b.Content, lwlock.Exclusive) {
+	if w.mustPin(b).count > 1 || !w.locks.ConditionalAcquire(b.content(), lwlock.Exclusive) {
 		return false
 	}
 	state := w.LockHeader(b)
 	w.UnlockHeader(b, state)
 	if state.Pins() != 1 {
-		w.locks.Release(&b.Content)
+		w.locks.Release(b.content())
 		return false
 	}
 	return true

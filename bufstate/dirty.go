@@ -23,7 +23,7 @@ func (w *Worker[S]) MarkDirty(b *Buffer) {
 // shared content lock. It panics unless w has b pinned and holds that lock.
 func (w *Worker[S]) MarkDirtyHint(b *Buffer) {
 	w.mustHold(b)
-	if State(step.Load[S](w.self, probe.CheckDirty, &b.state))&dirtied != dirtied {
+	if State(step.Load[S](w.self, probe.CheckDirty, b.word()))&dirtied != dirtied {
 		w.UnlockHeader(b, w.LockHeader(b)|dirtied)
 	}
 }
@@ -96,7 +96,7 @@ func (w *Worker[S]) mustPin(b *Buffer) *privatePin {
 
 func (w *Worker[S]) mustHold(b *Buffer) lwlock.Mode {
 	w.mustPin(b)
-	mode, held := w.locks.Holds(&b.Content)
+	mode, held := w.locks.Holds(b.content())
 	if !held {
 		panic("bufstate: this worker does not hold the buffer's content lock")
 	}

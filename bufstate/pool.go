@@ -22,6 +22,10 @@ type Storage interface {
 // Pool is a fixed set of buffers, the map from pages to them, and the clock
 // that picks which to reuse. It must not be copied.
 type Pool struct {
+	// The compiler tests a pointer for nil by loading its first byte, so that
+	// must be on a line that nobody writes.
+	_ [128]byte
+
 	partitions [Partitions]struct {
 		lock lwlock.Lock
 		_    [128 - unsafe.Sizeof(lwlock.Lock{})]byte

@@ -56,12 +56,12 @@ func (w *Worker[S]) cleanVictim() (*Buffer, State, error) {
 			return b, state, nil
 		}
 		// Waiting could deadlock: the holder may want a lock that our caller has.
-		if !w.locks.ConditionalAcquire(&b.Content, lwlock.Shared) {
+		if !w.locks.ConditionalAcquire(b.content(), lwlock.Shared) {
 			w.Unpin(b)
 			continue
 		}
 		err := w.WriteOut(b)
-		w.locks.Release(&b.Content)
+		w.locks.Release(b.content())
 		if err != nil {
 			w.Unpin(b)
 			return nil, 0, err

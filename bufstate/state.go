@@ -74,7 +74,7 @@ type Page uint64
 
 // Buffer describes one slot of a [Pool], in 64 bytes.
 type Buffer struct {
-	state uint32 // checkers rely on this being at offset zero
+	state uint32 // word and the checkers rely on this being at offset zero
 	index int32
 	// Content guards the page's bytes. Take it only while the buffer is pinned.
 	// It shares a cache line with the state word, as in PostgreSQL.
@@ -83,6 +83,15 @@ type Buffer struct {
 	waiter  *park.Semaphore
 	io      lwlock.Lock
 	_       [48 - 2*unsafe.Sizeof(lwlock.Lock{}) - unsafe.Sizeof(uintptr(0))]byte
+}
+
+// word is &b.state without the compiler's test for nil, which is a load from the
+// word: one more trip of a contended line before each step.
+func (b *Buffer) word() *uint32 { return (*uint32)(unsafe.Pointer(b)) }
+
+// content is &b.Content in the same way.
+func (b *Buffer) content() *lwlock.Lock {
+	return (*lwlock.Lock)(unsafe.Add(unsafe.Pointer(b), unsafe.Offsetof(b.Content)))
 }
 
 // State returns the state word as it is at this instant.

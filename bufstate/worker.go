@@ -1,9 +1,8 @@
 package bufstate
 
 import (
-	"sync/atomic"
-
 	"github.com/atomstress/atomstress/atomics"
+	"github.com/atomstress/atomstress/internal/leaf"
 	"github.com/atomstress/atomstress/internal/park"
 	"github.com/atomstress/atomstress/internal/probe"
 	"github.com/atomstress/atomstress/internal/step"
@@ -65,12 +64,12 @@ func (w *Worker[S]) recordPin(b *Buffer) {
 func (w *Worker[S]) LockHeader(b *Buffer) State {
 	var spin step.Spin
 	for {
-		old := State(step.FetchOr[S](w.self, probe.LockHeader, &b.state, uint32(Locked)))
+		old := State(step.FetchOr[S](w.self, probe.LockHeader, b.word(), uint32(Locked)))
 		if old&Locked == 0 {
 			step.Finish(w.self, &spin)
 			return old | Locked
 		}
-		step.Delay[S](w.self, &spin, &b.state, uint32(Locked))
+		step.Delay[S](w.self, &spin, b.word(), uint32(Locked))
 	}
 }
 
@@ -78,7 +77,7 @@ func (w *Worker[S]) LockHeader(b *Buffer) State {
 //
 //go:nosplit
 func (w *Worker[S]) UnlockHeader(b *Buffer, state State) {
-	step.Store[S](w.self, probe.UnlockHeader, &b.state, uint32(state&^Locked))
+	step.Store[S](w.self, probe.UnlockHeader, b.word(), uint32(state&^Locked))
 }
 
 // change is an edit of the state word that needs no header lock.
@@ -99,29 +98,18 @@ func (c change) apply(s State) State {
 //
 //go:nosplit
 func (w *Worker[S]) update(b *Buffer, site probe.Site, c change) State {
-	if !step.Direct[S]() {
-		return w.updateFrom(b, site, c, step.Load[S](w.self, site, &b.state))
-	}
-	// This is updateFrom's first turn, written out so that it makes no call.
-	old := atomic.LoadUint32(&b.state)
-	if State(old)&Locked == 0 {
-		new := c.apply(State(old))
-		if atomic.CompareAndSwapUint32(&b.state, old, uint32(new)) {
-			return new
-		}
-		old = atomic.LoadUint32(&b.state)
-	}
-	return w.updateFrom(b, site, c, old)
-}
-
-func (w *Worker[S]) updateFrom(b *Buffer, site probe.Site, c change, old uint32) State {
-	for {
+	for old := step.Load[S](w.self, site, b.word()); ; {
 		if State(old)&Locked != 0 {
-			old = step.Load[S](w.self, probe.WaitUnlocked, &b.state)
-			old = step.WaitClear[S](w.self, probe.WaitUnlocked, &b.state, old, uint32(Locked))
+			old = step.Load[S](w.self, probe.WaitUnlocked, b.word())
+			old = step.WaitClear[S](w.self, probe.WaitUnlocked, b.word(), old, uint32(Locked))
 		}
 		new := c.apply(State(old))
-		seen := step.CAS[S](w.self, site, &b.state, old, uint32(new))
+		var seen uint32
+		if step.Direct[S]() { // This is step.CAS written out, which saves a call.
+			seen = leaf.CompareExchange32(b.word(), old, uint32(new))
+		} else {
+			seen = step.CAS[S](w.self, site, b.word(), old, uint32(new))
+		}
 		if seen == old {
 			return new
 		}
@@ -142,7 +130,7 @@ func (w *Worker[S]) PinForScan(b *Buffer) (valid bool) { return w.pin(b, usageUn
 func (w *Worker[S]) pin(b *Buffer, usageBelow State) (valid bool) {
 	if pin := w.pinOf(b); pin != nil {
 		pin.count++
-		return State(step.Load[S](w.self, probe.Pin, &b.state))&Valid != 0
+		return State(step.Load[S](w.self, probe.Pin, b.word()))&Valid != 0
 	}
 	w.needRoom()
 	w.recordPin(b)
@@ -157,7 +145,7 @@ func (w *Worker[S]) Unpin(b *Buffer) {
 		pin.count--
 		return
 	}
-	if _, held := w.locks.Holds(&b.Content); held {
+	if _, held := w.locks.Holds(b.content()); held {
 		panic("bufstate: release the content lock before the last pin")
 	}
 	w.pinned--
@@ -166,7 +154,7 @@ func (w *Worker[S]) Unpin(b *Buffer) {
 	const minusOne = ^State(0)
 	var state State
 	if step.Mutated[S](w.self, probe.UnpinBySubtraction) {
-		state = State(step.Add[S](w.self, probe.Unpin, &b.state, uint32(minusOne))) - pinUnit
+		state = State(step.Add[S](w.self, probe.Unpin, b.word(), uint32(minusOne))) - pinUnit
 	} else {
 		state = w.update(b, probe.Unpin, change{add: minusOne})
 	}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
+	"github.com/atomstress/atomstress/internal/leaf"
 	"github.com/atomstress/atomstress/internal/probe"
 	"github.com/atomstress/atomstress/internal/step"
 	"github.com/atomstress/atomstress/internal/waitlist"
@@ -17,39 +18,29 @@ const tooManyLocks = "lwlock: a worker may hold at most 200 locks"
 //
 //go:nosplit
 func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
-	n := w.holding
-	if n >= MaxHeld {
+	if w.holding >= MaxHeld {
 		panic(tooManyLocks)
 	}
-	if !step.Direct[S]() {
-		return w.acquireFrom(l, mode, 0)
-	}
-	// This is attempt's first turn, written out so that it makes no call.
+	// The timed arms are attempt written out, which saves a call.
 	unit, conflicts := mode.bits()
-	if w.sharedByAdd && mode == Shared {
-		if atomic.AddUint32(&l.raw.State, unit)&conflicts != 0 {
+	switch {
+	case !step.Direct[S]():
+		if !w.attempt(l, mode) {
+			return w.acquireRefused(l, mode)
+		}
+	case w.sharedByAdd && mode == Shared:
+		if atomic.AddUint32(l.word(), unit)&conflicts != 0 {
 			return w.acquireAfterAdd(l)
 		}
-	} else if old := atomic.LoadUint32(&l.raw.State); old&conflicts != 0 {
-		return w.acquireFrom(l, mode, old)
-	} else if !atomic.CompareAndSwapUint32(&l.raw.State, old, old+unit) {
-		return w.acquireFrom(l, mode, atomic.LoadUint32(&l.raw.State))
+	case w.quietRefusal:
+		if !leaf.AttemptQuietly(l.word(), unit, conflicts) {
+			return w.acquireRefused(l, mode)
+		}
+	case !leaf.Attempt(l.word(), unit, conflicts):
+		return w.acquireRefused(l, mode)
 	}
-	w.held[n] = heldLock{l, unit}
-	w.holding = n + 1
+	w.record(l, mode)
 	return true
-}
-
-// acquireFrom goes on with the first attempt from the word that Acquire last
-// saw, or begins it if Acquire may not touch the word itself.
-//
-//go:nosplit
-func (w *Worker[S]) acquireFrom(l *Lock, mode Mode, old uint32) (immediate bool) {
-	if step.Direct[S]() && w.attemptFrom(l, mode, old) || !step.Direct[S]() && w.attempt(l, mode) {
-		w.record(l, mode)
-		return true
-	}
-	return w.acquireRefused(l, mode)
 }
 
 //go:noinline
@@ -71,7 +62,7 @@ func (w *Worker[S]) acquireRefused(l *Lock, mode Mode) (immediate bool) {
 		extras += w.sleep()
 		immediate = false
 		if !step.Mutated[S](&w.self, probe.NoReleaseOKAfterSleep) {
-			step.Or[S](&w.self, probe.AcquireReleaseOK, &l.raw.State, waitlist.ReleaseOK)
+			step.Or[S](&w.self, probe.AcquireReleaseOK, l.word(), waitlist.ReleaseOK)
 		}
 		if w.attempt(l, mode) {
 			break
@@ -122,31 +113,37 @@ func (w *Worker[S]) record(l *Lock, mode Mode) {
 //
 //go:nosplit
 func (w *Worker[S]) attempt(l *Lock, mode Mode) bool {
-	if mode == Exclusive || !w.sharedByAdd {
-		return w.attemptFrom(l, mode, step.Load[S](&w.self, probe.Attempt, &l.raw.State))
+	unit, conflicts := mode.bits()
+	switch {
+	case w.sharedByAdd && mode == Shared:
+		if step.Add[S](&w.self, probe.Attempt, l.word(), unit)&conflicts == 0 {
+			return true
+		}
+		// The writer's release may have taken our addition for a holder and left
+		// the waking to us, so the undoing must be a release in full.
+		w.leave(l, probe.AttemptUndo, unit)
+		return false
+	case !step.Direct[S]():
+		return w.attemptInSteps(l, unit, conflicts)
+	case w.quietRefusal:
+		return leaf.AttemptQuietly(l.word(), unit, conflicts)
 	}
-	if step.Add[S](&w.self, probe.Attempt, &l.raw.State, 1)&waitlist.Exclusive == 0 {
-		return true
-	}
-	// The writer's release may have taken our addition for a holder and left
-	// the waking to us, so the undoing must be a release in full.
-	w.leave(l, probe.AttemptUndo, 1)
-	return false
+	return leaf.Attempt(l.word(), unit, conflicts)
 }
 
-func (w *Worker[S]) attemptFrom(l *Lock, mode Mode, old uint32) bool {
-	unit, conflicts := mode.bits()
+// attemptInSteps is [leaf.Attempt] for the probe and for the emulation.
+func (w *Worker[S]) attemptInSteps(l *Lock, unit, conflicts uint32) bool {
 	if step.Mutated[S](&w.self, probe.WriterIgnoresReaders) {
 		conflicts = waitlist.Exclusive
 	}
-	for {
+	for old := step.Load[S](&w.self, probe.Attempt, l.word()); ; {
 		available, target := old&conflicts == 0, old
 		if available {
 			target += unit
 		} else if w.quietRefusal {
 			return false
 		}
-		seen := step.CAS[S](&w.self, probe.Attempt, &l.raw.State, old, target)
+		seen := step.CAS[S](&w.self, probe.Attempt, l.word(), old, target)
 		if seen == old {
 			return available
 		}
@@ -162,7 +159,7 @@ func (w *Worker[S]) spinFor(l *Lock, mode Mode) bool {
 		if step.Hooked[S]() {
 			step.Probe(&w.self).Spins++
 		}
-		if step.Load[S](&w.self, probe.SpinForLock, &l.raw.State)&conflicts == 0 && w.attempt(l, mode) {
+		if step.Load[S](&w.self, probe.SpinForLock, l.word())&conflicts == 0 && w.attempt(l, mode) {
 			return true
 		}
 	}

@@ -37,7 +37,6 @@
 // under every strategy but [atomics.Spinlock]. All the workers of one lock must
 // have the same strategy and the same [Config.ThreeStateDequeue].
 //
-// The steps are PostgreSQL's, with one exception. The first compare-and-swap of
-// an acquisition is the compiler's inlined one, which does not return what it
-// saw, so its failure costs one more load. Later retries do not read again.
+// The steps are PostgreSQL's, access for access. Builds without the assembly
+// (see [atomics.Assembly]) read the word again after each failed swap.
 package lwlock

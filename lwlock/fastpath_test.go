@@ -48,9 +48,10 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 			t.Errorf("%s has a trace of the probes:\n%s", method, text)
 		}
 	}
-	for method, instruction := range map[string]string{"Acquire0": "LOCK CMPXCHGL", "Release0": "LOCK XADDL", "update0": "LOCK CMPXCHGL"} {
-		if text := strings.Join(code[method], "\n"); !strings.Contains(text, instruction) || strings.Contains(text, "morestack") || strings.Contains(text, "internal/step") {
-			t.Errorf("%s should have %s inline, no helper calls and no stack check:\n%s", method, instruction, text)
+	helper := regexp.MustCompile(`internal/step\.(Load|CAS|Add|Direct|Hooked)`)
+	for method, instruction := range map[string]string{"Acquire0": "leaf.Attempt.abi0", "Release0": "LOCK XADDL", "update0": "leaf.CompareExchange32.abi0"} {
+		if text := strings.Join(code[method], "\n"); !strings.Contains(text, instruction) || strings.Contains(text, "morestack") || helper.MatchString(text) {
+			t.Errorf("%s should go straight to %s, with no helper calls and no stack check:\n%s", method, instruction, text)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package lwlock
 import (
 	"fmt"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/atomstress/atomstress/internal/waitlist"
 )
@@ -11,8 +12,12 @@ import (
 // an unlocked lock. It must not be copied after first use.
 type Lock struct {
 	_   noCopy
-	raw waitlist.Lock // checkers rely on this being at offset zero
+	raw waitlist.Lock // word and the checkers rely on this being at offset zero
 }
+
+// word is &l.raw.State without the compiler's test for nil, which is a load
+// from the word: one more trip of a contended line before a locked instruction.
+func (l *Lock) word() *uint32 { return (*uint32)(unsafe.Pointer(l)) }
 
 // String decodes the state word and lists the waiters. It never blocks, so it
 // can describe a lock that is stuck. On a lock in use it is a data race that

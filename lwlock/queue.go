@@ -9,30 +9,11 @@ import (
 	"github.com/atomstress/atomstress/internal/waitlist"
 )
 
-// lockList takes the spin bit that guards the wait list. Others go on acquiring
-// and releasing meanwhile, so its holder too may change the word only atomically.
-func (w *Worker[S]) lockList(l *Lock) {
-	for step.TestAndSet[S](&w.self, probe.ListLock, &l.raw.State, waitlist.LockedBit) {
-		step.WaitClear[S](&w.self, probe.ListLock, &l.raw.State, waitlist.Locked, waitlist.Locked)
-	}
-	if step.Hooked[S]() {
-		step.Probe(&w.self).BeginHold(&l.raw)
-	}
-}
-
-//go:nosplit
-func (w *Worker[S]) unlockList(l *Lock) {
-	step.And[S](&w.self, probe.ListUnlock, &l.raw.State, ^waitlist.Locked)
-	if step.Hooked[S]() {
-		step.Probe(&w.self).EndHold()
-	}
-}
-
 func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
 	if atomic.LoadUint32(&w.node.Waiting) != waitlist.NotWaiting {
 		panic("lwlock: a worker queued while it was already waiting; each goroutine needs its own")
 	}
-	w.lockList(l)
+	step.LockList[S](&w.self, l.word())
 	flags := waitlist.HasWaiters
 	if step.Mutated[S](&w.self, probe.NoHasWaiters) {
 		flags = 0
@@ -41,7 +22,7 @@ func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
 		l.raw.Used = true
 		flags |= waitlist.ReleaseOK
 	}
-	step.Or[S](&w.self, probe.EnqueueFlag, &l.raw.State, flags)
+	step.Or[S](&w.self, probe.EnqueueFlag, l.word(), flags)
 	step.Touch[S](&w.self, probe.ListEdit, unsafe.Pointer(l))
 	// Nobody else looks at the node until the list is unlocked.
 	w.node.Waiting, w.node.Want = waitlist.Queued, want
@@ -56,7 +37,7 @@ func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
 		p.Enqueues++
 		p.ListLengths += uint64(l.raw.Length)
 	}
-	w.unlockList(l)
+	step.UnlockList[S](&w.self, l.word())
 }
 
 //go:nosplit
@@ -69,7 +50,7 @@ func (w *Worker[S]) unlink(l *Lock, n *waitlist.Node) {
 
 // dequeueSelf undoes an enqueue that turned out to be needless.
 func (w *Worker[S]) dequeueSelf(l *Lock) {
-	w.lockList(l)
+	step.LockList[S](&w.self, l.word())
 	step.Touch[S](&w.self, probe.ListEdit, unsafe.Pointer(l))
 	var listed bool
 	if w.threeState {
@@ -80,17 +61,17 @@ func (w *Worker[S]) dequeueSelf(l *Lock) {
 	if listed {
 		w.unlink(l, &w.node)
 	}
-	if l.raw.Head == nil && step.Load[S](&w.self, probe.DequeueFlag, &l.raw.State)&waitlist.HasWaiters != 0 {
-		step.And[S](&w.self, probe.DequeueFlag, &l.raw.State, ^waitlist.HasWaiters)
+	if l.raw.Head == nil && step.Load[S](&w.self, probe.DequeueFlag, l.word())&waitlist.HasWaiters != 0 {
+		step.And[S](&w.self, probe.DequeueFlag, l.word(), ^waitlist.HasWaiters)
 	}
-	w.unlockList(l)
+	step.UnlockList[S](&w.self, l.word())
 	if listed {
 		step.StorePlain[S](&w.self, probe.WaitingFlag, &w.node.Waiting, waitlist.NotWaiting)
 		return
 	}
 	// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.
 	if !step.Mutated[S](&w.self, probe.NoReleaseOKWhenTaken) {
-		step.Or[S](&w.self, probe.DequeueReleaseOK, &l.raw.State, waitlist.ReleaseOK)
+		step.Or[S](&w.self, probe.DequeueReleaseOK, l.word(), waitlist.ReleaseOK)
 	}
 	if !step.Mutated[S](&w.self, probe.NoSleepWhenTaken) {
 		w.repost(w.sleep())

@@ -20,7 +20,7 @@ func (w *Worker[S]) Release(l *Lock) {
 		return
 	}
 	w.holding = newest
-	if mustWake(atomic.AddUint32(&l.raw.State, -w.held[newest].unit)) {
+	if mustWake(atomic.AddUint32(l.word(), -w.held[newest].unit)) {
 		w.wakeup(l)
 	}
 }
@@ -48,7 +48,7 @@ func (w *Worker[S]) ReleaseAll() {
 }
 
 func (w *Worker[S]) leave(l *Lock, site probe.Site, unit uint32) {
-	if mustWake(step.Add[S](&w.self, site, &l.raw.State, -unit) - unit) {
+	if mustWake(step.Add[S](&w.self, site, l.word(), -unit) - unit) {
 		w.wakeup(l)
 	}
 }
@@ -62,11 +62,11 @@ func mustWake(state uint32) bool {
 func (w *Worker[S]) wakeup(l *Lock) {
 	var taken batch
 	willRetry := false
-	w.lockList(l)
+	step.LockList[S](&w.self, l.word())
 	step.Touch[S](&w.self, probe.ListEdit, unsafe.Pointer(l))
 	for next := l.raw.Head; next != nil; {
 		n := next
-		next = l.raw.After(n)
+		next = n.Next
 		if willRetry && n.Want == waitlist.WantExclusive {
 			continue
 		}
@@ -84,8 +84,8 @@ func (w *Worker[S]) wakeup(l *Lock) {
 	if taken.first == nil || step.Mutated[S](&w.self, probe.WakeupClearsHasWaiters) {
 		unset |= waitlist.HasWaiters
 	}
-	for old := step.Load[S](&w.self, probe.Wakeup, &l.raw.State); ; {
-		seen := step.CAS[S](&w.self, probe.Wakeup, &l.raw.State, old, old&^unset|set)
+	for old := step.Load[S](&w.self, probe.Wakeup, l.word()); ; {
+		seen := step.CAS[S](&w.self, probe.Wakeup, l.word(), old, old&^unset|set)
 		if seen == old {
 			break
 		}

@@ -19,7 +19,7 @@ func (w *Worker[S]) WaitForVar(l *Lock, variable *uint64, old uint64) (value uin
 			break
 		}
 		w.enqueue(l, waitlist.WantFree)
-		step.Or[S](&w.self, probe.WaitVarReleaseOK, &l.raw.State, waitlist.ReleaseOK)
+		step.Or[S](&w.self, probe.WaitVarReleaseOK, l.word(), waitlist.ReleaseOK)
 		if value, free = w.checkVar(l, variable, old); free || value != old {
 			w.dequeueSelf(l)
 			break
@@ -31,13 +31,13 @@ func (w *Worker[S]) WaitForVar(l *Lock, variable *uint64, old uint64) (value uin
 }
 
 func (w *Worker[S]) checkVar(l *Lock, variable *uint64, old uint64) (value uint64, free bool) {
-	if step.Load[S](&w.self, probe.CheckVar, &l.raw.State)&waitlist.Exclusive == 0 {
+	if step.Load[S](&w.self, probe.CheckVar, l.word())&waitlist.Exclusive == 0 {
 		return old, true
 	}
-	w.lockList(l)
+	step.LockList[S](&w.self, l.word())
 	step.Touch[S](&w.self, probe.Variable, unsafe.Pointer(variable))
 	value = *variable
-	w.unlockList(l)
+	step.UnlockList[S](&w.self, l.word())
 	return value, false
 }
 
@@ -50,7 +50,7 @@ func (w *Worker[S]) UpdateVar(l *Lock, variable *uint64, value uint64) {
 	for l.raw.Head != nil && l.raw.Head.Want == waitlist.WantFree {
 		w.take(l, l.raw.Head, &taken)
 	}
-	w.unlockList(l)
+	step.UnlockList[S](&w.self, l.word())
 	w.wake(taken)
 }
 
@@ -58,7 +58,7 @@ func (w *Worker[S]) UpdateVar(l *Lock, variable *uint64, value uint64) {
 // with no contention. It panics unless w holds l exclusively.
 func (w *Worker[S]) ReleaseClearVar(l *Lock, variable *uint64, value uint64) {
 	w.lockAndSet(l, variable, value)
-	w.unlockList(l)
+	step.UnlockList[S](&w.self, l.word())
 	w.Release(l)
 }
 
@@ -66,7 +66,7 @@ func (w *Worker[S]) lockAndSet(l *Lock, variable *uint64, value uint64) {
 	if mode, _ := w.Holds(l); mode != Exclusive {
 		panic("lwlock: only the exclusive holder may set a lock's variable")
 	}
-	w.lockList(l)
+	step.LockList[S](&w.self, l.word())
 	step.Touch[S](&w.self, probe.Variable, unsafe.Pointer(variable))
 	*variable = value
 }

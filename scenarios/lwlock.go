@@ -45,7 +45,7 @@ func buildLWLock[S atomics.Strategy](rig *lockRig) Workload {
 		t, handle, locks := bank.join(w), newLockWorker[S](rig, w), bank.locks
 		return func(n int) {
 			for range n {
-				g := locks[t.pick()]
+				g := notNil(locks[t.pick()])
 				if t.reading() {
 					handle.Acquire(&g.lock, lwlock.Shared)
 					t.read(&g.ledger)

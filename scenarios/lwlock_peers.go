@@ -44,7 +44,7 @@ func peerWorkload[L any](bank *lockBank[L], loop func(t *traffic, locks []*guard
 func buildSyncRWMutex(env *Env) Workload {
 	return peerWorkload(newLockBank[sync.RWMutex](env), func(t *traffic, locks []*guarded[sync.RWMutex], n int) {
 		for range n {
-			if g := locks[t.pick()]; t.reading() {
+			if g := notNil(locks[t.pick()]); t.reading() {
 				g.lock.RLock()
 				t.read(&g.ledger)
 				g.lock.RUnlock()
@@ -61,7 +61,7 @@ func buildSyncRWMutex(env *Env) Workload {
 func buildRWMutex(env *Env) Workload {
 	return peerWorkload(newLockBank[lwlock.RWMutex](env), func(t *traffic, locks []*guarded[lwlock.RWMutex], n int) {
 		for range n {
-			if g := locks[t.pick()]; t.reading() {
+			if g := notNil(locks[t.pick()]); t.reading() {
 				g.lock.RLock()
 				t.read(&g.ledger)
 				g.lock.RUnlock()
@@ -78,7 +78,7 @@ func buildRWMutex(env *Env) Workload {
 func buildSyncMutex(env *Env) Workload {
 	return peerWorkload(newLockBank[sync.Mutex](env), func(t *traffic, locks []*guarded[sync.Mutex], n int) {
 		for range n {
-			g := locks[t.pick()]
+			g := notNil(locks[t.pick()])
 			if t.reading() {
 				g.lock.Lock()
 				t.read(&g.ledger)

@@ -33,6 +33,15 @@ type guarded[L any] struct {
 	lock L
 }
 
+// notNil tests g by comparing it. The compiler would test it by a load, and so
+// fetch the lock's line once more than the lock does.
+func notNil[L any](g *guarded[L]) *guarded[L] {
+	if g == nil {
+		panic("scenarios: no lock")
+	}
+	return g
+}
+
 // traffic is one worker's stream of reads and writes, and its tally of them.
 type traffic struct {
 	dice

@@ -6,7 +6,6 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/hooked"
-	"github.com/atomstress/atomstress/internal/probe"
 	"github.com/atomstress/atomstress/internal/step"
 	"github.com/atomstress/atomstress/internal/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
@@ -35,26 +34,18 @@ func init() {
 func buildWaitlist[S atomics.Strategy](rig *lockRig) Workload {
 	bank := newLockBank[lwlock.Lock](rig.Env)
 	g := bank.locks[0]
-	raw := (*waitlist.Lock)(unsafe.Pointer(&g.lock))
-	word := &raw.State
+	lock, ledger := &g.lock, &g.ledger
+	word := &(*waitlist.Lock)(unsafe.Pointer(lock)).State
 	return lwlockWorkload(rig, bank, func(w *Worker) Batch {
 		t, handle := bank.join(w), newLockWorker[S](rig, w)
 		self := step.Of(handle)
 		return func(n int) {
 			for range n {
-				handle.Acquire(&g.lock, lwlock.Shared)
-				for step.TestAndSet[S](self, probe.ListLock, word, waitlist.LockedBit) {
-					step.WaitClear[S](self, probe.ListLock, word, waitlist.Locked, waitlist.Locked)
-				}
-				if step.Hooked[S]() {
-					step.Probe(self).BeginHold(raw)
-				}
-				t.write(&g.ledger)
-				step.And[S](self, probe.ListUnlock, word, ^waitlist.Locked)
-				if step.Hooked[S]() {
-					step.Probe(self).EndHold()
-				}
-				handle.Release(&g.lock)
+				handle.Acquire(lock, lwlock.Shared)
+				step.LockList[S](self, word)
+				t.write(ledger)
+				step.UnlockList[S](self, word)
+				handle.Release(lock)
 				t.think.Do()
 			}
 		}

@@ -47,6 +47,10 @@ func allocate[T any](memory Allocator, n int) []T {
 // line is what PostgreSQL pads its named locks to.
 const line = 128
 
+// firstLine starts a shared struct. The compiler tests a pointer for nil by loading
+// its first byte, which would drag in the line of whichever lock came first.
+type firstLine [line]byte
+
 type paddedLock struct {
 	lwlock.Lock
 	_ [line - unsafe.Sizeof(lwlock.Lock{})]byte

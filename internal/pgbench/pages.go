@@ -61,6 +61,9 @@ func (c *Client[S]) pageOf(b *bufstate.Buffer) *page { return &c.db.pages.data[b
 // inspect pins a page and reads it under a shared lock.
 func (c *Client[S]) inspect(number uint64) *bufstate.Buffer {
 	b := c.pin(number)
+	if b == nil { // The compiler's own test would load from the line before a fetch-add.
+		panic("pgbench: no buffer")
+	}
 	c.locks.Acquire(&b.Content, lwlock.Shared)
 	if p := c.pageOf(b); !p.balanced() {
 		c.fail("a reader found page %d half written, after %d changes", number, p.changes)

@@ -12,6 +12,7 @@ import (
 
 // procArray says which transactions are running.
 type procArray struct {
+	_    firstLine
 	lock paddedLock
 	// group heads a stack of clients that wait to end their transactions.
 	// A link is a client's number plus one.

@@ -25,6 +25,7 @@ const (
 // writeAheadLog is a ring that many clients copy records into at once. The word
 // at position p holds p+1, so that a flush can tell whether it has been copied.
 type writeAheadLog struct {
+	_         firstLine
 	inserters [insertionLocks]inserter
 	writeLock paddedLock
 

@@ -14,6 +14,7 @@ const (
 
 // xidState hands out transaction ids, from 1, and records their commits.
 type xidState struct {
+	_                     firstLine
 	generator, statusLock paddedLock
 	partitions            [lockPartitions]lockPartition
 	// assigned is guarded by generator.

@@ -1,4 +1,4 @@
-// Package step is the one door through which lwlock and bufstate reach shared
+// Package step is the door through which lwlock and bufstate reach shared
 // memory. In the hooked instantiation each function goes to the worker's probe;
 // in the others the compiler leaves only the strategy's operation.
 //
@@ -13,6 +13,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/hooked"
+	"github.com/atomstress/atomstress/internal/leaf"
 	"github.com/atomstress/atomstress/internal/park"
 	"github.com/atomstress/atomstress/internal/probe"
 )
@@ -55,8 +56,8 @@ func Hooked[S atomics.Strategy]() bool {
 	return len(strategy) == len(hooked.Strategy{})
 }
 
-// Direct reports whether a fast path may apply sync/atomic to a word itself.
-// It too is a constant.
+// Direct reports whether a fast path may apply sync/atomic or package leaf to a
+// word itself. It too is a constant.
 func Direct[S atomics.Strategy]() bool {
 	var strategy S
 	return len(strategy) != len(hooked.Strategy{}) && len(strategy) != len(atomics.Spinlock{})
@@ -69,8 +70,9 @@ func Mutated[S atomics.Strategy](s *Self, m probe.Mutation) bool {
 
 // Touch announces a plain access to data that some lock guards.
 func Touch[S atomics.Strategy](s *Self, site probe.Site, at unsafe.Pointer) {
-	if Hooked[S]() {
-		Probe(s).Touch(site, at)
+	// Hooked and Probe are written out, or this would be too big to inline.
+	if len(*new(S)) == hookedLen {
+		s.touch(site, at)
 	}
 }
 
@@ -78,11 +80,19 @@ func Touch[S atomics.Strategy](s *Self, site probe.Site, at unsafe.Pointer) {
 //
 //go:nosplit
 func Load[S atomics.Strategy](s *Self, site probe.Site, word *uint32) uint32 {
-	if Hooked[S]() {
-		return Probe(s).Load(site, word)
+	if len(*new(S)) == hookedLen {
+		return s.load(site, word)
 	}
 	return atomic.LoadUint32(word)
 }
+
+const hookedLen = len(hooked.Strategy{})
+
+//go:noinline
+func (s *Self) touch(site probe.Site, at unsafe.Pointer) { Probe(s).Touch(site, at) }
+
+//go:noinline
+func (s *Self) load(site probe.Site, word *uint32) uint32 { return Probe(s).Load(site, word) }
 
 // Store is a release store to a word that the strategy owns.
 //
@@ -92,7 +102,7 @@ func Store[S atomics.Strategy](s *Self, site probe.Site, word *uint32, v uint32)
 	case Hooked[S]():
 		Probe(s).Store(site, word, v)
 	case Direct[S]():
-		atomics.Store[atomics.Tuned](word, v)
+		leaf.Store32(word, v)
 	default:
 		atomics.Store[S](word, v)
 	}
@@ -106,7 +116,7 @@ func StorePlain[S atomics.Strategy](s *Self, site probe.Site, word *uint32, v ui
 		Probe(s).StorePlain(site, word, v)
 		return
 	}
-	atomics.Store[atomics.Tuned](word, v)
+	leaf.Store32(word, v)
 }
 
 // CAS returns the value that it saw, which is old if it succeeded.
@@ -117,7 +127,7 @@ func CAS[S atomics.Strategy](s *Self, site probe.Site, word *uint32, old, new ui
 	case Hooked[S]():
 		return Probe(s).CAS(site, word, old, new)
 	case Direct[S]():
-		return atomics.CompareExchange[atomics.Hoisted](word, old, new)
+		return leaf.CompareExchange32(word, old, new)
 	}
 	return atomics.CompareExchange[S](word, old, new)
 }

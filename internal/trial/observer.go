@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"sync/atomic"
 	"unsafe"
 
@@ -122,7 +123,7 @@ func (a *Actor) checkList(l *waitlist.Lock) {
 		switch count++; {
 		case count > a.world.Workers:
 			fault = "appears twice"
-		case n.Next == nil || n.Next.Prev != n:
+		case cmp.Or(n.Next, l.Head).Prev != n:
 			fault = "has a broken link"
 		case atomic.LoadUint32(&n.Waiting) != waitlist.Queued:
 			fault = "is not marked as waiting"

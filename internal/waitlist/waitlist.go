@@ -32,8 +32,8 @@ type Lock struct {
 	// Used records that somebody has queued. The first to do so sets ReleaseOK,
 	// which means nothing until then, and so the zero Lock is ready for use.
 	Used bool
-	// Head starts a ring, whose tail is Head.Prev. One pointer keeps the lock
-	// at PostgreSQL's 16 bytes.
+	// Head starts the list, and Head.Prev is its tail. One pointer keeps the
+	// lock at PostgreSQL's 16 bytes.
 	Head *Node
 }
 
@@ -65,25 +65,29 @@ type Node struct {
 	Semaphore  park.Semaphore
 }
 
+// These test even the links that cannot be nil. Otherwise the compiler would, by
+// loading from a neighbour's line that they need only write.
+
 // PushTail links n last.
 //
 //go:nosplit
 func (l *Lock) PushTail(n *Node) {
-	head := l.Head
-	if head == nil {
-		n.Next, n.Prev, l.Head = n, n, n
-		return
+	if head := l.Head; head == nil {
+		n.Prev, l.Head = n, n
+	} else if tail := head.Prev; tail != nil {
+		n.Prev, tail.Next, head.Prev = tail, n, n
 	}
-	tail := head.Prev
-	n.Next, n.Prev = head, tail
-	tail.Next, head.Prev = n, n
 }
 
 // PushHead links n first.
 //
 //go:nosplit
 func (l *Lock) PushHead(n *Node) {
-	l.PushTail(n)
+	if head := l.Head; head == nil {
+		n.Prev = n
+	} else {
+		n.Next, n.Prev, head.Prev = head, head.Prev, n
+	}
 	l.Head = n
 }
 
@@ -91,25 +95,18 @@ func (l *Lock) PushHead(n *Node) {
 //
 //go:nosplit
 func (l *Lock) Remove(n *Node) {
-	if n.Next == n {
-		l.Head = nil
-	} else {
-		n.Prev.Next, n.Next.Prev = n.Next, n.Prev
-		if l.Head == n {
-			l.Head = n.Next
-		}
+	next, prev := n.Next, n.Prev
+	if n == l.Head {
+		l.Head = next
+	} else if prev != nil {
+		prev.Next = next
+	}
+	if next != nil {
+		next.Prev = prev
+	} else if head := l.Head; head != nil {
+		head.Prev = prev
 	}
 	n.Next, n.Prev = nil, nil
-}
-
-// After returns the node behind n, or nil if n is last.
-//
-//go:nosplit
-func (l *Lock) After(n *Node) *Node {
-	if n.Next == l.Head {
-		return nil
-	}
-	return n.Next
 }
 
 // Contains searches for n from the head.
@@ -118,7 +115,7 @@ func (l *Lock) After(n *Node) *Node {
 func (l *Lock) Contains(n *Node) bool {
 	at := l.Head
 	for at != nil && at != n {
-		at = l.After(at)
+		at = at.Next
 	}
 	return at != nil
 }
@@ -128,7 +125,7 @@ func (l *Lock) Contains(n *Node) bool {
 func (l *Lock) Nodes(limit int) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		for n, count := l.Head, 0; n != nil && count < limit && yield(n); count++ {
-			n = l.After(n)
+			n = n.Next
 		}
 	}
 }
