@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -57,6 +58,18 @@ func TestCheckReplaysBaselines(t *testing.T) {
 	check(exitUsage, "--force", "--out", out)
 	check(exitUsage, "too short", "--time", "1ms")
 	check(exitUsage, "out of range", "--time", "0s")
+
+	// A baseline from before its scenario had a parameter still meets its points.
+	stored, err := os.ReadFile(crawling.Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	earlier, without := filepath.Join(t.TempDir(), crawling.Class, "earlier.jsonl"), strings.NewReplacer(`"think":"0",`, "", `"think":["0"],`, "").Replace(string(stored))
+	if err := errors.Join(os.Mkdir(filepath.Dir(earlier), 0o777), os.WriteFile(earlier, []byte(without), 0o666)); err != nil || strings.Contains(without, "think") {
+		t.Fatalf("%v: %s", err, without)
+	}
+	check(exitOK, "think=0", "--dir", filepath.Dir(filepath.Dir(earlier)), "--out", t.TempDir(), "--no-plots")
+	runProgram(t, exitOK, "compare", earlier, crawling.Path, "--absolute")
 
 	save("blazing", "", 1<<62)
 	check(exitRegression, "crawling.jsonl", "--out", out, "--no-plots")

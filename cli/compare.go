@@ -72,6 +72,9 @@ func (c *compareCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	if err := a.align(old, new); err != nil {
+		return err
+	}
 	return a.deliverVerdict(analysis.Compare(old, new, c.compareOptions()), c.verdictFlags, c.Out)
 }
 

@@ -4,24 +4,40 @@ import (
 	"fmt"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/catalog"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
+// align lets results meet although a scenario gained parameters between them.
+func (a *app) align(all ...*results.Result) error {
+	offered, err := catalog.New(a.extra...)
+	if err == nil {
+		offered.Align(all...)
+	}
+	return err
+}
+
 // summarizeFiles reads and analyses results, and passes on their warnings.
 // Results that share a label are numbered, since a path may hold a user's name.
 func (a *app) summarizeFiles(paths []string) (read []*results.Result, summaries []*analysis.Summary, err error) {
-	uses := map[string]int{}
 	for _, path := range paths {
 		r, err := results.ReadFile(path)
 		if err != nil {
 			return nil, nil, err
 		}
-		s := analysis.Summarize(r)
+		read = append(read, r)
+	}
+	if err := a.align(read...); err != nil {
+		return nil, nil, err
+	}
+	uses := map[string]int{}
+	for i, path := range paths {
+		s := analysis.Summarize(read[i])
 		for _, warning := range s.Warnings {
 			a.warnf("%s", text.Plain(path+": "+warning))
 		}
-		read, summaries = append(read, r), append(summaries, s)
+		summaries = append(summaries, s)
 		uses[s.Label]++
 	}
 	for i, s := range summaries {

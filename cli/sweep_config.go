@@ -83,6 +83,9 @@ func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (config sweep.C
 	if err != nil {
 		return config, err
 	}
+	if stored != nil {
+		offered.Update(stored)
+	}
 	config = sweep.Config{Scenarios: offered, Dir: c.Out, Force: c.Force, Against: c.Against, Patience: c.HangAfter}
 	if config.Machine, err = c.machine(a, stored); err != nil {
 		return config, err

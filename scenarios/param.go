@@ -13,6 +13,7 @@ import (
 type Param struct {
 	Name    string
 	Purpose string
+	// Default also stands for the parameter in results that are older than it.
 	Default string
 	// Range describes the valid values.
 	Range string
