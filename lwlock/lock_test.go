@@ -135,6 +135,21 @@ func TestAPassWakesOneWriterOrEveryReader(t *testing.T) {
 	}
 }
 
+func TestWakeOnceStopsTheSecondOfTwoRacingReleases(t *testing.T) {
+	for once, want := range map[bool]int{false: 1, true: 0} {
+		var l Lock
+		releaser, first, second := startWorker(Config{WakeOnce: once}), startWorker(Config{}), startWorker(Config{})
+		first.enqueue(&l, waitlist.WantExclusive)
+		second.enqueue(&l, waitlist.WantExclusive)
+		// Both releases saw RELEASE_OK before either got the list.
+		releaser.wakeup(&l)
+		releaser.wakeup(&l)
+		if first.node.Semaphore.Value() != 1 || second.node.Semaphore.Value() != want || l.raw.State != waitlist.HasWaiters {
+			t.Errorf("WakeOnce %t: %d and %d posts, leaving %v", once, first.node.Semaphore.Value(), second.node.Semaphore.Value(), &l)
+		}
+	}
+}
+
 func TestCallsSayWhetherTheySlept(t *testing.T) {
 	for _, kernel := range []bool{false, true} {
 		var l Lock

@@ -63,6 +63,11 @@ func (w *Worker[S]) wakeup(l *Lock) {
 	var taken batch
 	willRetry := false
 	step.LockList[S](&w.self, l.word())
+	// Whoever cleared the flag has taken a worker that will set it and try again.
+	if w.wakeOnce && step.Load[S](&w.self, probe.WakeupCheck, l.word())&waitlist.ReleaseOK == 0 {
+		step.UnlockList[S](&w.self, l.word())
+		return
+	}
 	step.Touch[S](&w.self, probe.ListEdit, unsafe.Pointer(l))
 	for next := l.raw.Head; next != nil; {
 		n := next

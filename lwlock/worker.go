@@ -42,6 +42,10 @@ type Config struct {
 	// SpinBeforeQueue is how many times a refused Acquire pauses and looks
 	// again before it joins the wait list.
 	SpinBeforeQueue int
+	// WakeOnce has a release look at RELEASE_OK again once it has the wait list,
+	// and wake nobody if another release got there first. In PostgreSQL both wake
+	// a waiter, and a run of such pairs empties the list into a fight for the lock.
+	WakeOnce bool
 }
 
 type self = step.Self
@@ -57,6 +61,7 @@ type Worker[S atomics.Strategy] struct {
 	self
 	threeState, addByStrategy bool
 	sharedByAdd, quietRefusal bool
+	wakeOnce                  bool
 	spinBeforeQueue           int
 	holding                   uint
 	held                      [MaxHeld]heldLock
@@ -74,7 +79,7 @@ func (w *Worker[S]) Init(c Config) {
 	step.Init[S](&w.self, c.Kernel, c.AddByStrategy, c.SpinsPerDelay)
 	w.threeState, w.addByStrategy = c.ThreeStateDequeue, c.AddByStrategy
 	w.sharedByAdd, w.quietRefusal, w.spinBeforeQueue = c.SharedByAdd, c.QuietRefusal, c.SpinBeforeQueue
-	w.holding = 0
+	w.wakeOnce, w.holding = c.WakeOnce, 0
 }
 
 // Holding returns how many locks w holds.

@@ -18,6 +18,7 @@ var lockParams = []Param{
 	Choice("shared", "how a shared lock is attempted: a compare-and-swap, or one fetch-add", "cas", "fetch-add"),
 	Choice("refusal", "what confirms a refusal: a no-change compare-and-swap, or the load alone", "cas", "load"),
 	Int("spin", "pauses that a refused worker makes before it queues", 0, 0, 10_000),
+	Choice("wakeup", "of two releases that race to wake a waiter, whether each does or only the first", "each", "once"),
 }
 
 // patchVariants are the strategies that a sweep compares unless told otherwise.
@@ -67,6 +68,7 @@ func lockConfig(env *Env) lwlock.Config {
 		ThreeStateDequeue: env.Params["dequeue"] == "three-state",
 		SharedByAdd:       env.Params["shared"] == "fetch-add",
 		QuietRefusal:      env.Params["refusal"] == "load",
+		WakeOnce:          env.Params["wakeup"] == "once",
 	}
 	if _, declared := env.Params["spin"]; declared {
 		config.SpinBeforeQueue = env.Int("spin")

@@ -55,7 +55,7 @@ func TestLockOptionsAndPeersUnderTraffic(t *testing.T) {
 	s := lwlockScenario()
 	for _, set := range []map[string]string{
 		{"reads": "0", "hold": "0", "think": "0", "add": "strategy", "dequeue": "three-state"},
-		{"reads": "90", "locks": "3", "shared": "fetch-add", "refusal": "load", "spin": "20"},
+		{"reads": "90", "locks": "3", "shared": "fetch-add", "refusal": "load", "spin": "20", "wakeup": "once"},
 	} {
 		for _, v := range append(s.Variants, s.Yardstick) {
 			for _, goScheduled := range []bool{false, true} {

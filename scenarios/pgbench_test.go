@@ -40,7 +40,7 @@ func TestPgbenchNegativeControls(t *testing.T) {
 }
 
 func TestPgbenchUnderEachLockOption(t *testing.T) {
-	for _, option := range []string{"add=strategy", "dequeue=three-state", "shared=fetch-add", "refusal=load", "spin=16"} {
+	for _, option := range []string{"add=strategy", "dequeue=three-state", "shared=fetch-add", "refusal=load", "spin=16", "wakeup=once"} {
 		name, value, _ := strings.Cut(option, "=")
 		pgbenchCounts(t, builtinNamed("pgbench").Variants[0], 8, map[string]string{name: value, "flush": "1us"})
 	}

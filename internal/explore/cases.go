@@ -85,7 +85,8 @@ func Cases() []Case {
 		{SharedByAdd: true},
 		{QuietRefusal: true},
 		{SpinBeforeQueue: 1},
-		{ThreeStateDequeue: true, SharedByAdd: true, QuietRefusal: true, SpinBeforeQueue: 1},
+		{WakeOnce: true},
+		{ThreeStateDequeue: true, SharedByAdd: true, QuietRefusal: true, SpinBeforeQueue: 1, WakeOnce: true},
 	} {
 		setup := trial.Setup{Strategy: "tuned", Config: config}
 		if config != (lwlock.Config{}) {

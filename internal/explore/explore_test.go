@@ -71,7 +71,7 @@ func TestIndependentWorkersHaveMultinomialSchedules(t *testing.T) {
 
 // Merging two states that differ would change the count of schedules.
 func TestMergingStatesLosesNoSchedule(t *testing.T) {
-	const options = "tuned+three-state+shared-by-add+quiet-refusal+spin-before-queue"
+	const options = "tuned+three-state+shared-by-add+quiet-refusal+spin-before-queue+wake-once"
 	for _, c := range []struct {
 		name  string
 		bound int

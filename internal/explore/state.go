@@ -65,7 +65,7 @@ func outsideLocks(site probe.Site) bool {
 func retried(a probe.Access) bool {
 	looked := a.Op == probe.Load || a.Op == probe.FailedCAS
 	switch a.Site {
-	case probe.CheckVar, probe.SpinForLock, probe.CheckDirty, probe.WaitingFlag, probe.FreeList, probe.ClockFold, probe.DequeueFlag:
+	case probe.CheckVar, probe.SpinForLock, probe.CheckDirty, probe.WaitingFlag, probe.FreeList, probe.ClockFold, probe.DequeueFlag, probe.WakeupCheck:
 		return false
 	case probe.ListLock:
 		return looked || a.Op != probe.Store && a.Old&waitlist.Locked != 0
@@ -85,6 +85,8 @@ func kept(a probe.Access) uint32 {
 		return a.Old & waitlist.LockMask
 	case probe.CheckVar:
 		return a.Old & waitlist.Exclusive
+	case probe.WakeupCheck:
+		return a.Old & waitlist.ReleaseOK
 	case probe.Pin, probe.Unpin:
 		return a.Old & uint32(bufstate.Valid|bufstate.PinCountWaiter)
 	}

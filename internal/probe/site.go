@@ -15,6 +15,7 @@ const (
 	AcquireReleaseOK
 	WaitVarReleaseOK
 	Wakeup
+	WakeupCheck
 	CheckVar
 	SpinForLock
 	LockHeader
@@ -70,6 +71,7 @@ var sites = [SiteCount]struct {
 	AcquireReleaseOK: {"acquire-release-ok", LockWord},
 	WaitVarReleaseOK: {"wait-var-release-ok", LockWord},
 	Wakeup:           {"wakeup", LockWord},
+	WakeupCheck:      {"wakeup-check", LockWord},
 	CheckVar:         {"check-var", LockWord},
 	SpinForLock:      {"spin-for-lock", LockWord},
 	LockHeader:       {"lock-header", BufferWord},

@@ -229,6 +229,7 @@ func Flags(c lwlock.Config) []string {
 	}{
 		{c.ThreeStateDequeue, "three-state"}, {c.AddByStrategy, "add-by-strategy"},
 		{c.SharedByAdd, "shared-by-add"}, {c.QuietRefusal, "quiet-refusal"}, {c.SpinBeforeQueue > 0, "spin-before-queue"},
+		{c.WakeOnce, "wake-once"},
 	} {
 		if option.on {
 			flags = append(flags, option.name)

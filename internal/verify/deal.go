@@ -35,6 +35,7 @@ func (s *session) deal() (calls int) {
 		SharedByAdd:       sometimes(),
 		QuietRefusal:      sometimes(),
 		SpinBeforeQueue:   pick(random, 0, 0, 0, 1+random.IntN(32)),
+		WakeOnce:          sometimes(),
 	}
 	world.Resident = random.IntN(world.Buffers + 1)
 
