@@ -10,6 +10,10 @@
 // sweep in which the peer stands in for one build, so both sides get the same
 // CPUs, slice length and work units, and take turns of a few rounds. A control
 // puts atomstress on both sides.
+//
+// Two sections explain the figures against PostgreSQL. In bare, our side is the
+// protocol in C with all else stripped away. In wake-once, it leaves the protocol
+// at one step.
 package main
 
 import (
@@ -30,11 +34,11 @@ import (
 )
 
 type options struct {
-	Sections []string        `default:"c,interrupts,postgres,rwmutex" enum:"c,interrupts,postgres,rwmutex" help:"What to measure: ${enum}."`
+	Sections []string        `default:"c,interrupts,postgres,bare,wake-once,rwmutex" enum:"c,interrupts,postgres,bare,wake-once,rwmutex" help:"What to measure: ${enum}."`
 	Loops    []string        `default:"xadd,or,bts,xchg,hoisted,reread" enum:"xadd,or,bts,xchg,hoisted,reread" help:"Loops of section c: ${enum}."`
 	Workers  []int           `help:"Worker counts. The default is 1,2 for loops and 1,2,8,48 for locks."`
 	Reads    []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
-	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
+	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think. Sections bare and wake-once have none."`
 	Runs     int             `default:"6" help:"Fresh processes for each cell. An interval needs two."`
 	CellTime time.Duration   `default:"2500ms" help:"Time for a cell, all runs together. Cells with long slices take what they need."`
 }
@@ -70,7 +74,7 @@ func main() {
 		err = playRole()
 	} else {
 		var o options
-		kong.Parse(&o, kong.Description("Measure atomstress beside its peers. The whole takes about five minutes."),
+		kong.Parse(&o, kong.Description("Measure atomstress beside its peers. The whole takes about eight minutes."),
 			kong.Exit(func(status int) { os.Exit(min(status, 2)) }))
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -94,7 +98,11 @@ func run(ctx context.Context, o options, out, progress io.Writer) error {
 	for _, section := range []struct {
 		name string
 		run  func(context.Context, io.Writer) error
-	}{{"c", b.againstC}, {"interrupts", b.interrupts}, {"postgres", b.againstPostgres}, {"rwmutex", b.againstSync}} {
+	}{
+		{"c", b.againstC}, {"interrupts", b.interrupts},
+		{"postgres", b.faithful}, {"bare", b.bare}, {"wake-once", b.wakeOnce},
+		{"rwmutex", b.againstSync},
+	} {
 		if !o.wants(section.name) {
 			continue
 		}

@@ -34,12 +34,12 @@ func experiment(scenario, sched string, workers []int, variants []string, settin
 }
 
 // grid is the lwlock scenario at one worker count.
-func (b *bench) grid(sched string, workers int, variants ...string) (grid []results.Experiment) {
+func (b *bench) grid(sched string, workers int, work []time.Duration, variants ...string) (grid []results.Experiment) {
 	var reads []string
 	for _, percent := range b.Reads {
 		reads = append(reads, strconv.Itoa(percent))
 	}
-	for _, d := range b.Work {
+	for _, d := range work {
 		grid = append(grid, experiment("lwlock", sched, []int{workers}, variants,
 			"reads="+strings.Join(reads, ","), fmt.Sprint("hold=", d), fmt.Sprint("think=", d), "locks=1",
 			"dequeue=three-state")) // As in every supported release of PostgreSQL.
@@ -48,9 +48,14 @@ func (b *bench) grid(sched string, workers int, variants ...string) (grid []resu
 }
 
 // compare measures the one variant of each experiment in the real binary, beside
-// this program in a role.
+// this program in a role. If the role has a peer for our side, the twin replaces
+// the real binary.
 func (b *bench) compare(ctx context.Context, name string, theirs role, experiments ...results.Experiment) ([]cell, error) {
-	s, err := b.measure(ctx, name, theirs, b.atomstress(), results.Plan{Experiments: experiments})
+	ours := b.atomstress()
+	if theirs.Ours != nil {
+		ours = b.twin()
+	}
+	s, err := b.measure(ctx, name, theirs, ours, results.Plan{Experiments: experiments})
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,12 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +19,7 @@ import (
 	"github.com/atomstress/atomstress/internal/pgcluster"
 	"github.com/atomstress/atomstress/internal/testenv"
 	"github.com/atomstress/atomstress/results"
+	"github.com/atomstress/atomstress/topology"
 )
 
 // cellOf has one run for each ratio.
@@ -90,6 +94,30 @@ func TestMissingToolsAreNamed(t *testing.T) {
 	}
 }
 
+// Each slice is checked, so the peer answers only if it kept its writers apart.
+func TestBareLockSurvivesContention(t *testing.T) {
+	machine, err := topology.Read("")
+	if err != nil || runtime.GOOS != "linux" {
+		t.Skip("needs Linux")
+	}
+	binary := filepath.Join(t.TempDir(), "bare")
+	if _, err := output(t.Context(), testenv.Program(t, "gcc"), "-O2", "-Wall", "-Werror", "-pthread", "-o", binary, "c/bare.c"); err != nil {
+		t.Fatal(err)
+	}
+	s := settings{slice: 20 * time.Millisecond, reads: 50}
+	for i := range 8 {
+		s.cpus = append(s.cpus, machine.CPUs[i%min(2, len(machine.CPUs))].ID)
+	}
+	running, err := peer{Command: []string{binary}, Turn: "%d"}.start(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = running.turn(10)
+	if err := errors.Join(err, running.stop()); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestEverySectionRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds two programs and starts a server")
@@ -108,7 +136,7 @@ func TestEverySectionRuns(t *testing.T) {
 	}
 	// On a busy machine any figure can come out, zero included.
 	const rate = `\d[\d.]*[kMG]?`
-	rows := map[string]int{"90% shared, 200ns": 2, "control": 3}
+	rows := map[string]int{"90% shared, 200ns": 2, "90% shared, empty": 2, "control": 5}
 	for _, loop := range tightLoops {
 		rows[loop.title] = 1
 	}

@@ -38,6 +38,8 @@ type bench struct {
 }
 
 func (b *bench) atomstress() string { return filepath.Join(b.dir, "atomstress") }
+func (b *bench) twin() string       { return filepath.Join(b.dir, "twin") }
+func (b *bench) bareLock() string   { return filepath.Join(b.dir, "bare") }
 func (b *bench) loops() string      { return filepath.Join(b.dir, "loops") }
 func (b *bench) extension() string  { return filepath.Join(b.dir, "lwlock_peer.so") }
 
@@ -74,7 +76,11 @@ func (b *bench) warn(text string) {
 	}
 }
 
-func (b *bench) needsC() bool { return b.wants("c") || b.wants("interrupts") || b.wants("postgres") }
+func (b *bench) needsC() bool { return b.wants("c") || b.wants("interrupts") || b.needsPostgres() }
+
+func (b *bench) needsPostgres() bool {
+	return b.wants("postgres") || b.wants("bare") || b.wants("wake-once")
+}
 
 // findTools returns the directory of PostgreSQL's headers, if they are needed.
 func (b *bench) findTools(ctx context.Context) (headers string, err error) {
@@ -91,16 +97,16 @@ func (b *bench) findTools(ctx context.Context) (headers string, err error) {
 		}
 		b.versions += ", gcc " + version
 	}
-	if b.wants("postgres") {
+	if b.needsPostgres() {
 		bin, err := pgcluster.BinDir()
 		if err != nil {
-			return "", errors.Join(append(missing, fmt.Errorf("%w, or leave postgres out of --sections", err))...)
+			return "", errors.Join(append(missing, fmt.Errorf("%w, or use --sections c,interrupts,rwmutex", err))...)
 		}
 		// A pg_config that cannot answer shows up as missing headers.
 		headers, _ = output(ctx, filepath.Join(bin, "pg_config"), "--includedir-server")
 		version, _ := output(ctx, filepath.Join(bin, "pg_config"), "--version")
 		if _, err := os.Stat(filepath.Join(headers, "postgres.h")); err != nil {
-			missing = append(missing, fmt.Errorf("PostgreSQL's headers are missing: install Debian's postgresql-server-dev-%s, or leave postgres out of --sections",
+			missing = append(missing, fmt.Errorf("PostgreSQL's headers are missing: install Debian's postgresql-server-dev-%s, or use --sections c,interrupts,rwmutex",
 				filepath.Base(filepath.Dir(bin))))
 		}
 		b.versions += ", " + version
@@ -117,9 +123,14 @@ func (b *bench) build(ctx context.Context, headers string) error {
 	if b.needsC() {
 		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.loops(), filepath.Join(b.dir, "c", "loops.c")})
 	}
-	if b.wants("postgres") {
+	if b.needsPostgres() {
 		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-fPIC", "-shared", "-fno-plt", "-I", headers,
 			"-o", b.extension(), filepath.Join(b.dir, "c", "lwlock.c")})
+	}
+	if b.wants("bare") {
+		commands = append(commands,
+			[]string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.bareLock(), filepath.Join(b.dir, "c", "bare.c")},
+			[]string{"go", "build", "-ldflags=-X=main.twin=yes", "-o", b.twin(), "github.com/atomstress/atomstress/bench/peers"})
 	}
 	for _, command := range commands {
 		if _, err := output(ctx, command[0], command[1:]...); err != nil {

@@ -39,7 +39,13 @@ type role struct {
 	Become string
 	// Peer is a program to stand in for.
 	Peer *peer
+	// Ours is what the twin stands in for.
+	Ours *peer
 }
+
+// twin is set by the linker in a second build of this program. Nothing else tells
+// the children of a sweep's two sides apart.
+var twin string
 
 // peer is a program that runs slices on request. Each of Start, Turn and Stop
 // is a format for a line of input, which a line of output answers.
@@ -59,6 +65,8 @@ func playRole() error {
 	switch {
 	case r.Become != "":
 		return syscall.Exec(r.Become, os.Args, os.Environ())
+	case twin != "" && r.Ours != nil:
+		return r.Ours.standIn(os.Stdin, os.Stdout)
 	case r.Peer != nil:
 		return r.Peer.standIn(os.Stdin, os.Stdout)
 	}
@@ -104,7 +112,10 @@ type standIn struct {
 func (s *standIn) answer(request child.Request) (reply child.Reply, err error) {
 	switch {
 	case request.Describe:
-		reply.Offer = &child.Offer{Tool: results.Tool{Harness: mirroredHarness}}
+		var c catalog.Catalog
+		c, err = catalog.New()
+		reply.Offer = child.Describe(c)
+		reply.Offer.Tool.Harness = mirroredHarness
 	case request.Job != nil:
 		s.job, s.slices = *request.Job, make([][]peerSlice, len(request.Job.Variants))
 		s.running, err = s.peer.start(settingsOf(s.job))

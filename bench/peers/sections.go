@@ -3,16 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/atomstress/atomstress/internal/pgcluster"
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 )
@@ -58,73 +51,16 @@ func (b *bench) lockWorkers() []int { return b.workersOr(1, 2, 8, 48) }
 // lockControl is the grid's first cell with contention, if it has one.
 func (b *bench) lockControl(ctx context.Context, sched, variant string) ([]cell, error) {
 	workers := b.lockWorkers()
-	e := b.grid(sched, workers[min(1, len(workers)-1)], variant)[0]
+	e := b.grid(sched, workers[min(1, len(workers)-1)], b.Work, variant)[0]
 	e.Params["reads"] = e.Params["reads"][:1]
 	return b.control(ctx, e)
-}
-
-func (b *bench) againstPostgres(ctx context.Context, out io.Writer) (err error) {
-	cluster, err := pgcluster.Start(ctx, map[string]string{
-		"max_worker_processes": strconv.Itoa(slices.Max(b.lockWorkers()) + 8),
-		// Nothing but the lock should want a CPU.
-		"autovacuum": "off", "max_logical_replication_workers": "0", "bgwriter_delay": "10s", "wal_writer_delay": "10s", "jit": "off",
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	server, err := b.install(ctx, cluster)
-	if err != nil {
-		return err
-	}
-	t := table{title: "Against PostgreSQL's LWLock", ours: "lwlock, tuned", theirs: "PostgreSQL", floor: 0.9, idle: true}
-	for _, workers := range b.lockWorkers() {
-		cells, err := b.compare(ctx, "postgres", role{Peer: server}, b.grid(plan.SchedKernel, workers, "tuned")...)
-		if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("%w\n%s", err, cluster.Log())
-		} else if err != nil {
-			return err
-		}
-		t.cells = append(t.cells, cells...)
-	}
-	if t.controls, err = b.lockControl(ctx, plan.SchedKernel, "tuned"); err != nil {
-		return err
-	}
-	nameLockCells(t.cells)
-	empty := slices.DeleteFunc(slices.Clone(t.cells), func(c cell) bool { return c.point.Params["hold"] != "0" })
-	t.means = []mean{{"the empty cells", empty, 1.2}, {"all cells", t.cells, 0}}
-	return t.write(out)
-}
-
-// install loads the extension of c/lwlock.c, and returns a session that drives it.
-func (b *bench) install(ctx context.Context, cluster *pgcluster.Cluster) (*peer, error) {
-	library := filepath.Join(cluster.Dir, filepath.Base(b.extension()))
-	code, err := os.ReadFile(b.extension())
-	if err != nil {
-		return nil, err
-	}
-	// The server may be another user, and the umask may be strict.
-	if err := errors.Join(os.WriteFile(library, code, 0o755), os.Chmod(library, 0o755)); err != nil {
-		return nil, err
-	}
-	quoted := "'" + strings.ReplaceAll(library, "'", "''") + "'"
-	for _, function := range []string{"peer_start(text, text)", "peer_turn(integer)", "peer_stop()"} {
-		if _, err := cluster.SQL(ctx, "CREATE FUNCTION "+function+" RETURNS text STRICT LANGUAGE C AS "+quoted, nil); err != nil {
-			return nil, err
-		}
-	}
-	psql := cluster.Command(ctx, "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1")
-	return &peer{
-		Command: psql.Args, Env: psql.Env,
-		Start: "SELECT peer_start(" + strings.ReplaceAll(quoted, "%", "%%") + ", '%s');", Turn: "SELECT peer_turn(%d);", Stop: "SELECT peer_stop();",
-	}, nil
 }
 
 func (b *bench) againstSync(ctx context.Context, out io.Writer) (err error) {
 	const ours, theirs = "rwmutex", "sync-rwmutex"
 	t := table{title: "lwlock.RWMutex against sync.RWMutex", ours: "lwlock.RWMutex", theirs: "sync.RWMutex", floor: 0.9, idle: true, idleTarget: true}
 	for _, workers := range b.lockWorkers() {
-		s, err := b.measure(ctx, ours, role{Become: b.atomstress()}, "", results.Plan{Experiments: b.grid(plan.SchedGo, workers, theirs, ours)})
+		s, err := b.measure(ctx, ours, role{Become: b.atomstress()}, "", results.Plan{Experiments: b.grid(plan.SchedGo, workers, b.Work, theirs, ours)})
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func (s *server) send(reply Reply) {
 func (s *server) answer(request Request) (reply Reply, err error) {
 	switch {
 	case request.Describe:
-		reply.Offer = describe(s.catalog)
+		reply.Offer = Describe(s.catalog)
 		return reply, nil
 	case request.Job != nil && s.trial == nil:
 		// The runtime may start a spare thread for every locked one that it preempts.
@@ -89,7 +89,8 @@ func (s *server) answer(request Request) (reply Reply, err error) {
 	return reply, err
 }
 
-func describe(c catalog.Catalog) *Offer {
+// Describe returns what this build offers of c.
+func Describe(c catalog.Catalog) *Offer {
 	offer := &Offer{Tool: buildinfo.Tool(), Race: buildinfo.Race(), Scenarios: map[string]Menu{}}
 	offer.Tool.Shapes = shapes.Summary()
 	for _, s := range c {

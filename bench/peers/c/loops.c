@@ -2,13 +2,11 @@
  * The tight loops of the scenarios fetch-add, fetch-or and exchange, on a shared
  * 32-bit word, as a C programmer would write them.
  *
- * Usage: loops NAME "LENGTH_NS 0 0 0 CPU...". Each line of input is a number of
- * slices to run, and is answered with a line of JSON.
+ * Usage: loops NAME "LENGTH_NS 0 0 0 CPU...".
  */
 #define _GNU_SOURCE
-#include <pthread.h>
-
 #include "harness.h"
+#include "threads.h"
 
 #define BATCH(name) static void name(const struct board *b, void *shared, struct seat *s, int64_t n)
 
@@ -135,21 +133,6 @@ static const struct {
 	{"clock", {NULL, watch_clock, NULL}},
 };
 
-static struct board board;
-static const struct workload *chosen;
-
-static void *worker(void *seat)
-{
-	serve(&board, chosen, seat);
-	return NULL;
-}
-
-static int fail(const char *why)
-{
-	fprintf(stderr, "loops: %s\n", why);
-	return 1;
-}
-
 int main(int argc, char **argv)
 {
 	for (size_t i = 0; argc == 3 && i < sizeof loops / sizeof *loops; i++)
@@ -158,17 +141,5 @@ int main(int argc, char **argv)
 	if (chosen == NULL || !set_up(&board, argv[2]))
 		return fail("usage: loops NAME \"LENGTH_NS 0 0 0 CPU...\"");
 	board.metered = chosen->batch == watch_clock;
-	for (int i = 0; i < board.workers; i++) {
-		pthread_t thread;
-		if (pthread_create(&thread, NULL, worker, &board.seats[i]) != 0)
-			return fail("cannot start a thread");
-	}
-	for (int slices; scanf("%d", &slices) == 1;) {
-		const char *line = lead_turn(&board, slices);
-		if (line == NULL)
-			return fail("a worker was off its CPU, or the word was wrong at rest");
-		puts(line);
-		fflush(stdout);
-	}
-	return 0;
+	return lead_threads();
 }

@@ -21,12 +21,12 @@
 #include "utils/memutils.h"
 
 #include "harness.h"
+#include "traffic.h"
 
 PG_MODULE_MAGIC;
 
-/* The counters share the lock's cache line, as the scenario's do. */
 struct guarded {
-	uint64_t first, second;
+	struct ledger ledger;
 	LWLock lock;
 };
 
@@ -56,22 +56,21 @@ static void build(struct board *b, void *shared)
 static void batch(const struct board *b, void *shared, struct seat *s, int64_t n)
 {
 	struct guarded *g = shared;
-	const uint64_t read_odds = ((uint64_t) b->reads << 32) / 100;
+	const uint64_t odds = read_odds(b);
 	const int hold = b->hold, think = b->think;
 
 	for (; n > 0; n--) {
-		s->own.random = s->own.random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-		if (s->own.random >> 32 < read_odds) {
+		if (throw_dice(&s->own.random) < odds) {
 			uint64_t first;
 			LWLockAcquire(&g->lock, LW_SHARED);
-			first = g->first;
+			first = g->ledger.first;
 			work(hold);
-			s->own.errors |= first ^ g->second;
+			s->own.errors |= first ^ g->ledger.second;
 		} else {
 			LWLockAcquire(&g->lock, LW_EXCLUSIVE);
-			g->first++;
+			g->ledger.first++;
 			work(hold);
-			g->second++;
+			g->ledger.second++;
 			s->own.tally++;
 		}
 		LWLockRelease(&g->lock);
@@ -79,18 +78,7 @@ static void batch(const struct board *b, void *shared, struct seat *s, int64_t n
 	}
 }
 
-static bool check(const struct board *b, void *shared, uint64_t ops)
-{
-	const struct guarded *g = shared;
-	uint64_t writes = 0, torn = 0;
-	for (const struct seat *s = b->seats; s < b->seats + b->workers; s++) {
-		writes += s->own.tally;
-		torn |= s->own.errors;
-	}
-	return torn == 0 && g->first == writes && g->second == writes;
-}
-
-static const struct workload lwlock = {build, batch, check};
+static const struct workload lwlock = {build, batch, check_ledger};
 
 PGDLLEXPORT void peer_worker(Datum handle);
 
