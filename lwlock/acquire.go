@@ -18,38 +18,46 @@ const tooManyLocks = "lwlock: a worker may hold at most 200 locks"
 //
 //go:nosplit
 func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
-	if w.holding >= MaxHeld {
+	n := w.holding
+	if n >= MaxHeld {
 		panic(tooManyLocks)
 	}
-	// The timed arms are attempt written out, which saves a call.
-	unit, conflicts := mode.bits()
-	switch {
-	case !step.Direct[S]():
-		if !w.attempt(l, mode) {
-			return w.acquireRefused(l, mode)
-		}
-	case w.sharedByAdd && mode == Shared:
-		if atomic.AddUint32(l.word(), unit)&conflicts != 0 {
-			return w.acquireAfterAdd(l)
-		}
-	case w.quietRefusal:
-		if !leaf.AttemptQuietly(l.word(), unit, conflicts) {
-			return w.acquireRefused(l, mode)
-		}
-	case !leaf.Attempt(l.word(), unit, conflicts):
-		return w.acquireRefused(l, mode)
+	if !step.Direct[S]() {
+		acquired := w.attempt(l, mode)
+		w.record(l, mode)
+		return acquired || w.acquireRefused()
 	}
-	w.record(l, mode)
-	return true
+	// The rest is attempt and record written out. With the record made first and
+	// constant operands, little must be saved across the call into assembly.
+	held := &w.held[n]
+	held.lock, w.holding = l, n+1
+	if mode == Exclusive {
+		held.unit = waitlist.Exclusive
+		if w.quietRefusal {
+			return leaf.AttemptQuietly(l.word(), waitlist.Exclusive, waitlist.LockMask) || w.acquireRefused()
+		}
+		return leaf.Attempt(l.word(), waitlist.Exclusive, waitlist.LockMask) || w.acquireRefused()
+	}
+	held.unit = 1
+	switch {
+	case w.sharedByAdd:
+		return atomic.AddUint32(l.word(), 1)&waitlist.Exclusive == 0 || w.acquireAfterAdd(l)
+	case w.quietRefusal:
+		return leaf.AttemptQuietly(l.word(), 1, waitlist.Exclusive) || w.acquireRefused()
+	}
+	return leaf.Attempt(l.word(), 1, waitlist.Exclusive) || w.acquireRefused()
 }
 
 //go:noinline
 func (w *Worker[S]) acquireAfterAdd(l *Lock) (immediate bool) {
 	w.leave(l, probe.AttemptUndo, 1)
-	return w.acquireRefused(l, Shared)
+	return w.acquireRefused()
 }
 
-func (w *Worker[S]) acquireRefused(l *Lock, mode Mode) (immediate bool) {
+// acquireRefused takes back the record that Acquire made, and waits for that lock.
+func (w *Worker[S]) acquireRefused() (immediate bool) {
+	w.holding--
+	l, mode := w.held[w.holding].lock, w.held[w.holding].mode()
 	immediate = true
 	extras := 0
 	for !w.spinFor(l, mode) {

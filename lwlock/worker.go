@@ -72,6 +72,8 @@ type heldLock struct {
 	unit uint32
 }
 
+func (h heldLock) mode() Mode { return h.unit == waitlist.Exclusive }
+
 // Init prepares w in place, forgetting any locks that it held.
 func (w *Worker[S]) Init(c Config) {
 	w.node = waitlist.Node{ID: c.ID}
@@ -89,7 +91,7 @@ func (w *Worker[S]) Holding() int { return int(w.holding) }
 func (w *Worker[S]) Holds(l *Lock) (mode Mode, held bool) {
 	for _, h := range w.held[:w.holding] {
 		if h.lock == l {
-			return h.unit == waitlist.Exclusive, true
+			return h.mode(), true
 		}
 	}
 	return Shared, false

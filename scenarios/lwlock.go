@@ -42,10 +42,9 @@ func lwlockScenario() Scenario {
 func buildLWLock[S atomics.Strategy](rig *lockRig) Workload {
 	bank := newLockBank[lwlock.Lock](rig.Env)
 	return lwlockWorkload(rig, bank, func(w *Worker) Batch {
-		t, handle, locks := bank.join(w), newLockWorker[S](rig, w), bank.locks
-		return func(n int) {
-			for range n {
-				g := notNil(locks[t.pick()])
+		t, handle := bank.join(w), newLockWorker[S](rig, w)
+		loop := func(t *traffic, lock, n int) {
+			for g := notNil(bank.locks[lock]); n > 0; n-- {
 				if t.reading() {
 					handle.Acquire(&g.lock, lwlock.Shared)
 					t.read(&g.ledger)
@@ -57,6 +56,7 @@ func buildLWLock[S atomics.Strategy](rig *lockRig) Workload {
 				t.think.Do()
 			}
 		}
+		return func(n int) { t.deal(loop, n) }
 	})
 }
 

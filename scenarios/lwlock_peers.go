@@ -41,10 +41,15 @@ func peerWorkload[L any](bank *lockBank[L], loop func(t *traffic, locks []*guard
 	}
 }
 
+func dealtWorkload[L any](bank *lockBank[L], loop lockLoop) Workload {
+	return peerWorkload(bank, func(t *traffic, _ []*guarded[L], n int) { t.deal(loop, n) })
+}
+
 func buildSyncRWMutex(env *Env) Workload {
-	return peerWorkload(newLockBank[sync.RWMutex](env), func(t *traffic, locks []*guarded[sync.RWMutex], n int) {
-		for range n {
-			if g := notNil(locks[t.pick()]); t.reading() {
+	bank := newLockBank[sync.RWMutex](env)
+	return dealtWorkload(bank, func(t *traffic, lock, n int) {
+		for g := notNil(bank.locks[lock]); n > 0; n-- {
+			if t.reading() {
 				g.lock.RLock()
 				t.read(&g.ledger)
 				g.lock.RUnlock()
@@ -59,9 +64,10 @@ func buildSyncRWMutex(env *Env) Workload {
 }
 
 func buildRWMutex(env *Env) Workload {
-	return peerWorkload(newLockBank[lwlock.RWMutex](env), func(t *traffic, locks []*guarded[lwlock.RWMutex], n int) {
-		for range n {
-			if g := notNil(locks[t.pick()]); t.reading() {
+	bank := newLockBank[lwlock.RWMutex](env)
+	return dealtWorkload(bank, func(t *traffic, lock, n int) {
+		for g := notNil(bank.locks[lock]); n > 0; n-- {
+			if t.reading() {
 				g.lock.RLock()
 				t.read(&g.ledger)
 				g.lock.RUnlock()
@@ -76,9 +82,9 @@ func buildRWMutex(env *Env) Workload {
 }
 
 func buildSyncMutex(env *Env) Workload {
-	return peerWorkload(newLockBank[sync.Mutex](env), func(t *traffic, locks []*guarded[sync.Mutex], n int) {
-		for range n {
-			g := notNil(locks[t.pick()])
+	bank := newLockBank[sync.Mutex](env)
+	return dealtWorkload(bank, func(t *traffic, lock, n int) {
+		for g := notNil(bank.locks[lock]); n > 0; n-- {
 			if t.reading() {
 				g.lock.Lock()
 				t.read(&g.ledger)
@@ -100,17 +106,17 @@ func buildRBMutex(env *Env) Workload {
 		mutexes[i] = xsync.NewRBMutex()
 		g.lock = mutexes[i]
 	}
-	return peerWorkload(bank, func(t *traffic, locks []*guarded[*xsync.RBMutex], n int) {
-		for range n {
-			// Reading the pointer from the ledger's line would wait for that line.
-			if i := t.pick(); t.reading() {
-				token := mutexes[i].RLock()
-				t.read(&locks[i].ledger)
-				mutexes[i].RUnlock(token)
+	return dealtWorkload(bank, func(t *traffic, lock, n int) {
+		// Reading the pointer from the ledger's line would wait for that line.
+		for g, mutex := notNil(bank.locks[lock]), mutexes[lock]; n > 0; n-- {
+			if t.reading() {
+				token := mutex.RLock()
+				t.read(&g.ledger)
+				mutex.RUnlock(token)
 			} else {
-				mutexes[i].Lock()
-				t.write(&locks[i].ledger)
-				mutexes[i].Unlock()
+				mutex.Lock()
+				t.write(&g.ledger)
+				mutex.Unlock()
 			}
 			t.think.Do()
 		}
@@ -138,22 +144,21 @@ func Lock[T any, P interface {
 			writers[i] = P(&g.lock)
 			readers[i], _ = writers[i].(readLocker)
 		}
-		return peerWorkload(bank, func(t *traffic, locks []*guarded[T], n int) {
-			for range n {
-				i := t.pick()
+		return dealtWorkload(bank, func(t *traffic, lock, n int) {
+			for g, writer, reader := notNil(bank.locks[lock]), writers[lock], readers[lock]; n > 0; n-- {
 				switch reading := t.reading(); {
 				case !reading:
-					writers[i].Lock()
-					t.write(&locks[i].ledger)
-					writers[i].Unlock()
-				case readers[i] != nil:
-					readers[i].RLock()
-					t.read(&locks[i].ledger)
-					readers[i].RUnlock()
+					writer.Lock()
+					t.write(&g.ledger)
+					writer.Unlock()
+				case reader != nil:
+					reader.RLock()
+					t.read(&g.ledger)
+					reader.RUnlock()
 				default:
-					writers[i].Lock()
-					t.read(&locks[i].ledger)
-					writers[i].Unlock()
+					writer.Lock()
+					t.read(&g.ledger)
+					writer.Unlock()
 				}
 				t.think.Do()
 			}

@@ -60,6 +60,20 @@ func (t *traffic) pick() int {
 	return t.below(t.locks)
 }
 
+// lockLoop performs n operations on one lock of a bank.
+type lockLoop func(t *traffic, lock, n int)
+
+// deal performs n operations. A lone lock is not picked afresh for each.
+func (t *traffic) deal(loop lockLoop, n int) {
+	if t.locks == 1 {
+		loop(t, 0, n)
+		return
+	}
+	for range n {
+		loop(t, t.pick(), 1)
+	}
+}
+
 func (t *traffic) reading() bool { return t.throw() < t.readOdds }
 
 // read and write must stay small enough to inline. A call would give the runtime
