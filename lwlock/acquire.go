@@ -18,11 +18,11 @@ func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	// This is LWLockAttemptLock, here since a further call would slow an
 	// uncontended lock. Recording first leaves less to save across the assembly.
 	w.needRoom()
-	unit, conflicts := mode.bits()
+	unit, conflicts := mode.bits(&w.layout)
 	w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 	switch {
 	case w.sharedByAdd && mode == Shared:
-		return proc.Add[S](&w.self, l.word(), 1)&waitlist.Exclusive == 0 || w.refused()
+		return proc.Add[S](&w.self, l.word(), 1)&conflicts == 0 || w.refused()
 	case proc.Emulated[S]():
 		return w.addUnless(l.word(), unit, conflicts) || w.refused()
 	case w.quietRefusal:
@@ -54,7 +54,7 @@ func (w *Worker[S]) refused() bool {
 	l, mode := w.held[w.holding].lock, w.held[w.holding].mode()
 	// The writer's release may have taken our addition for a holder and left the
 	// waking to us, so the undoing must be a release in full.
-	if w.sharedByAdd && mode == Shared && mustWake(proc.Add[S](&w.self, l.word(), ^uint32(0))) {
+	if w.sharedByAdd && mode == Shared && mustWake(&w.layout, proc.Add[S](&w.self, l.word(), ^uint32(0))) {
 		w.wakeup(l)
 	}
 	return !w.conditional && w.await(l, mode)
@@ -73,7 +73,7 @@ func (w *Worker[S]) await(l *Lock, mode Mode) (immediate bool) {
 		}
 		extras += w.sleep()
 		immediate = false
-		atomics.Or[S](l.word(), waitlist.ReleaseOK)
+		w.allowWakeups(l)
 		if w.ConditionalAcquire(l, mode) {
 			break
 		}
@@ -111,7 +111,7 @@ func (w *Worker[S]) AcquireOrWait(l *Lock, mode Mode) bool {
 
 // spinFor is [Config.SpinBeforeQueue]. It reports whether it took the lock.
 func (w *Worker[S]) spinFor(l *Lock, mode Mode) bool {
-	_, conflicts := mode.bits()
+	_, conflicts := mode.bits(&w.layout)
 	for range w.spinBeforeQueue {
 		atomics.Pause()
 		if atomic.LoadUint32(l.word())&conflicts == 0 && w.ConditionalAcquire(l, mode) {

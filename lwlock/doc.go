@@ -26,6 +26,8 @@
 // worker whose second attempt succeeded may find that a walk took it meanwhile.
 // It too sets RELEASE_OK, and it consumes the post that it is owed, so that the
 // waker has finished with its node before it is used again.
+// Under [Config.PostgresMaster] the flag is WAKE_IN_PROGRESS, and "set" and "clear"
+// change places.
 //
 // # Use
 //
@@ -39,7 +41,7 @@
 // [atomics.Reread] gives PostgreSQL 10, and [atomics.GCC] gives PostgreSQL 11.
 // The acquiring compare-and-swap and the releasing subtraction are the same code
 // under every strategy but [atomics.Spinlock]. All the workers of one lock must
-// have the same strategy and the same [Config.ThreeStateDequeue].
+// have the same strategy, version and [Config.ThreeStateDequeue].
 //
 // The steps are PostgreSQL's, access for access. Builds without the assembly
 // (see [atomics.Assembly]) read the word again after each failed swap.

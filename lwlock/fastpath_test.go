@@ -45,7 +45,7 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 			}
 		}
 	}
-	helper := regexp.MustCompile(`internal/lock/proc\.(Add|Emulated)|needRoom|\.bits|\.word`)
+	helper := regexp.MustCompile(`internal/lock/proc\.(Add|Emulated)|needRoom|mustWake|\.bits|\.word`)
 	for method, instruction := range map[string]string{"Acquire0": "leaf.Attempt.abi0", "Release0": "LOCK XADDL", "update0": "leaf.CompareExchange32.abi0"} {
 		if text := strings.Join(code[method], "\n"); !strings.Contains(text, instruction) || strings.Contains(text, "morestack") || helper.MatchString(text) {
 			t.Errorf("%s should go straight to %s, with no helper calls and no stack check:\n%s", method, instruction, text)

@@ -36,12 +36,12 @@ func (l *Lock) String() string { return l.raw.String() }
 // Check returns an error unless l is as it must be when no worker holds it or
 // is inside a call on it.
 func (l *Lock) Check() error {
-	state := atomic.LoadUint32(&l.raw.State)
+	state, layout := atomic.LoadUint32(&l.raw.State), l.raw.Version.Layout()
 	var want uint32
 	if l.raw.Used {
-		want = waitlist.ReleaseOK
+		want = layout.ReleaseOK
 	}
-	if state&^waitlist.HasWaiters != want || l.raw.Head != nil || l.raw.Tail != nil {
+	if state&^layout.HasWaiters != want || l.raw.Head != nil || l.raw.Tail != nil {
 		return fmt.Errorf("lock is not at rest: %v", l)
 	}
 	return nil
@@ -61,11 +61,11 @@ const (
 func (m Mode) String() string { return m.want().String() }
 
 // bits returns what a holder adds to the word, and the bits that refuse it.
-func (m Mode) bits() (unit, conflicts uint32) {
+func (m Mode) bits(layout *waitlist.Layout) (unit, conflicts uint32) {
 	if m == Exclusive {
-		return waitlist.Exclusive, waitlist.LockMask
+		return layout.Exclusive, layout.LockMask
 	}
-	return 1, waitlist.Exclusive
+	return 1, layout.Exclusive
 }
 
 func (m Mode) want() waitlist.Want {

@@ -147,7 +147,7 @@ func TestAPassWakesOneWriterOrEveryReader(t *testing.T) {
 				woken = append(woken, id)
 			}
 		}
-		if state := l.raw.State; !slices.Equal(woken, c.woken) || (state&waitlist.ReleaseOK != 0) != c.releaseOK || state&waitlist.HasWaiters == 0 {
+		if state := l.raw.State; !slices.Equal(woken, c.woken) || (state&holder.layout.ReleaseOK != 0) != c.releaseOK || state&holder.layout.HasWaiters == 0 {
 			t.Errorf("of %v, a release woke %v and left %v", c.arrivals, woken, &l)
 		}
 	}
@@ -162,7 +162,7 @@ func TestWakeOnceStopsTheSecondOfTwoRacingReleases(t *testing.T) {
 		// Both releases saw RELEASE_OK before either got the list.
 		releaser.wakeup(&l)
 		releaser.wakeup(&l)
-		if first.node.Semaphore.Value() != 1 || second.node.Semaphore.Value() != want || l.raw.State != waitlist.HasWaiters {
+		if first.node.Semaphore.Value() != 1 || second.node.Semaphore.Value() != want || l.raw.State != releaser.layout.HasWaiters {
 			t.Errorf("WakeOnce %t: %d and %d posts, leaving %v", once, first.node.Semaphore.Value(), second.node.Semaphore.Value(), &l)
 		}
 	}

@@ -15,10 +15,10 @@ func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
 		panic("lwlock: a worker queued while it was already waiting; each goroutine needs its own")
 	}
 	proc.LockList[S](&w.self, l.word())
-	flags := waitlist.HasWaiters
+	flags := w.layout.HasWaiters
 	if !l.list().Used {
-		l.list().Used = true
-		flags |= waitlist.ReleaseOK
+		l.list().Used, l.list().Version = true, w.version
+		flags |= w.layout.ReleaseOK
 	}
 	atomics.Or[S](l.word(), flags)
 	// Nobody else looks at the node until the list is unlocked.
@@ -43,8 +43,8 @@ func (w *Worker[S]) dequeueSelf(l *Lock) {
 	if listed {
 		l.list().Remove(&w.node)
 	}
-	if l.list().Head == nil && atomic.LoadUint32(l.word())&waitlist.HasWaiters != 0 {
-		atomics.And[S](l.word(), ^waitlist.HasWaiters)
+	if l.list().Head == nil && atomic.LoadUint32(l.word())&w.layout.HasWaiters != 0 {
+		atomics.And[S](l.word(), ^w.layout.HasWaiters)
 	}
 	proc.UnlockList[S](&w.self, l.word())
 	if listed {
@@ -52,8 +52,17 @@ func (w *Worker[S]) dequeueSelf(l *Lock) {
 		return
 	}
 	// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.
-	atomics.Or[S](l.word(), waitlist.ReleaseOK)
+	w.allowWakeups(l)
 	w.repost(w.sleep())
+}
+
+// allowWakeups sets RELEASE_OK, or in master clears WAKE_IN_PROGRESS.
+func (w *Worker[S]) allowWakeups(l *Lock) {
+	if w.layout.ReleaseOK != 0 {
+		atomics.Or[S](l.word(), w.layout.WakeFlag)
+	} else {
+		atomics.And[S](l.word(), ^w.layout.WakeFlag)
+	}
 }
 
 // sleep waits for a waker's post, and returns how many others it absorbed.

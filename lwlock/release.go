@@ -19,7 +19,7 @@ func (w *Worker[S]) Release(l *Lock) {
 		return
 	}
 	w.holding = newest
-	if mustWake(atomic.AddUint32(l.word(), -w.held[newest].unit)) {
+	if mustWake(&w.layout, atomic.AddUint32(l.word(), -w.held[newest].unit)) {
 		w.wakeup(l)
 	}
 }
@@ -33,11 +33,14 @@ func (w *Worker[S]) releaseSlow(l *Lock) {
 	if i < 0 {
 		panic("lwlock: release of a lock that this worker does not hold")
 	}
+	if w.layout.Exclusive == 0 {
+		panic("lwlock: this worker excluded nobody; call Init before using it")
+	}
 	unit := w.held[i].unit
 	for w.holding--; i < int(w.holding); i++ {
 		w.held[i] = w.held[i+1]
 	}
-	if mustWake(proc.Add[S](&w.self, l.word(), -unit)) {
+	if mustWake(&w.layout, proc.Add[S](&w.self, l.word(), -unit)) {
 		w.wakeup(l)
 	}
 }
@@ -49,9 +52,8 @@ func (w *Worker[S]) ReleaseAll() {
 	}
 }
 
-func mustWake(state uint32) bool {
-	const flags = waitlist.HasWaiters | waitlist.ReleaseOK
-	return state&(flags|waitlist.LockMask) == flags
+func mustWake(layout *waitlist.Layout, state uint32) bool {
+	return state&layout.HasWaiters != 0 && state&(layout.WakeFlag|layout.LockMask) == layout.ReleaseOK
 }
 
 // wakeup is LWLockWakeup. It wakes all who wait until l is free, and one writer
@@ -60,8 +62,8 @@ func (w *Worker[S]) wakeup(l *Lock) {
 	var taken proc.Batch
 	willRetry := false
 	proc.LockList[S](&w.self, l.word())
-	// Whoever cleared the flag has taken a worker that will set it and try again.
-	if w.wakeOnce && atomic.LoadUint32(l.word())&waitlist.ReleaseOK == 0 {
+	// Whoever stopped wakeups has taken a worker that will allow them and try again.
+	if w.wakeOnce && atomic.LoadUint32(l.word())&w.layout.WakeFlag != w.layout.ReleaseOK {
 		proc.UnlockList[S](&w.self, l.word())
 		return
 	}
@@ -78,12 +80,12 @@ func (w *Worker[S]) wakeup(l *Lock) {
 		}
 	}
 
-	set, unset := waitlist.ReleaseOK, waitlist.Locked|waitlist.Sleepers
+	set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|waitlist.Sleepers
 	if willRetry {
-		set, unset = 0, unset|waitlist.ReleaseOK
+		set ^= w.layout.WakeFlag
 	}
 	if taken.First == nil || w.postgres18 && l.list().Head == nil {
-		unset |= waitlist.HasWaiters
+		unset |= w.layout.HasWaiters
 	}
 	for old := atomic.LoadUint32(l.word()); ; {
 		seen := atomics.CompareExchange[S](l.word(), old, old&^unset|set)

@@ -19,7 +19,7 @@ func (w *Worker[S]) WaitForVar(l *Lock, variable *uint64, old uint64) (value uin
 			break
 		}
 		w.enqueue(l, waitlist.WantFree)
-		atomics.Or[S](l.word(), waitlist.ReleaseOK)
+		w.allowWakeups(l)
 		if value, free = w.checkVar(l, variable, old); free || value != old {
 			w.dequeueSelf(l)
 			break
@@ -32,7 +32,7 @@ func (w *Worker[S]) WaitForVar(l *Lock, variable *uint64, old uint64) (value uin
 
 // checkVar is LWLockConflictsWithVar.
 func (w *Worker[S]) checkVar(l *Lock, variable *uint64, old uint64) (value uint64, free bool) {
-	if atomic.LoadUint32(l.word())&waitlist.Exclusive == 0 {
+	if atomic.LoadUint32(l.word())&w.layout.Exclusive == 0 {
 		return old, true
 	}
 	if w.postgres18 {
@@ -53,6 +53,11 @@ func (w *Worker[S]) UpdateVar(l *Lock, variable *uint64, value uint64) {
 	} else {
 		w.lockAndSet(l, variable, value)
 	}
+	w.wakeWatchers(l)
+}
+
+// wakeWatchers unlocks l's list, and wakes those who wait until l is free.
+func (w *Worker[S]) wakeWatchers(l *Lock) {
 	var taken proc.Batch
 	for l.list().Head != nil && l.list().Head.Want == waitlist.WantFree {
 		proc.Take[S](&w.self, l.list(), l.list().Head, &taken, w.threeState)

@@ -25,8 +25,12 @@ type Config struct {
 	ThreeStateDequeue bool
 	// Postgres18 is that release's protocol. It implies ThreeStateDequeue. A wakeup
 	// that empties the list clears HAS_WAITERS, and a lock's variable is atomic,
-	// so it must be aligned to 8 bytes. All the workers of one lock must agree on it.
+	// so it must be aligned to 8 bytes. The word has that release's layout, with
+	// room for 262,143 readers. All the workers of one lock must agree on it.
 	Postgres18 bool
+	// PostgresMaster is the development branch of early 2026. It implies Postgres18,
+	// and inverts RELEASE_OK into WAKE_IN_PROGRESS. They must agree on this too.
+	PostgresMaster bool
 	// AddByStrategy builds additions from the strategy too, as on a platform
 	// with no fetch-add instruction.
 	AddByStrategy bool
@@ -70,6 +74,8 @@ type Worker[S atomics.Strategy] struct {
 	sharedByAdd, quietRefusal bool
 	postgres18                bool
 	conditional               bool // within ConditionalAcquire
+	version                   waitlist.Version
+	layout                    waitlist.Layout
 	spinBeforeQueue           int
 	holding                   uint
 	held                      [MaxHeld]heldLock
@@ -80,14 +86,16 @@ type heldLock struct {
 	unit uint32
 }
 
-func (h heldLock) mode() Mode { return h.unit == waitlist.Exclusive }
+func (h heldLock) mode() Mode { return h.unit != 1 }
 
 // Init prepares w in place, forgetting any locks that it held.
 func (w *Worker[S]) Init(c Config) {
 	w.node = waitlist.Node{ID: c.ID}
 	w.node.Semaphore.Init(c.Kernel)
-	proc.Init[S](&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay)
-	w.threeState, w.postgres18, w.wakeOnce = c.ThreeStateDequeue || c.Postgres18, c.Postgres18, c.WakeOnce
+	w.version = waitlist.VersionOf(c.Postgres18, c.PostgresMaster)
+	w.layout, w.postgres18 = w.version.Layout(), w.version >= waitlist.Postgres18
+	proc.Init[S](&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay, w.layout.Locked)
+	w.threeState, w.wakeOnce = c.ThreeStateDequeue || w.postgres18, c.WakeOnce
 	w.sharedByAdd, w.quietRefusal, w.spinBeforeQueue = c.SharedByAdd, c.QuietRefusal, c.SpinBeforeQueue
 	w.conditional, w.holding = false, 0
 }

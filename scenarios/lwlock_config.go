@@ -61,6 +61,7 @@ func lockConfig(env *Env) lwlock.Config {
 		// A backend on a machine with several cores soon reaches this, and its successors inherit it.
 		SpinsPerDelay:     1000,
 		Postgres18:        lockVersion.in(env) >= pgbench.Postgres18,
+		PostgresMaster:    lockVersion.in(env) == pgbench.Master,
 		AddByStrategy:     lockAdd.in(env),
 		ThreeStateDequeue: lockDequeue.in(env),
 		SharedByAdd:       lockShared.in(env),

@@ -31,9 +31,20 @@ const (
 	UnlockAndUnpinSignalsNobody
 	// CleanupWithoutRecount is PostgreSQL's own code at commit fcb9c977aa5.
 	CleanupWithoutRecount
+	ReleaseBeforeExchange
+	ExchangeAfterWaking
 
-	// LastMutation is the number of mutations, which count from one.
-	LastMutation = CleanupWithoutRecount
+	// LastMutation is the number of mutations of the locks, which count from one.
+	LastMutation = ExchangeAfterWaking
+)
+
+// These are in the model of pgbench, whose own tests explore it.
+const (
+	GroupEndsUncounted = LastMutation + 1 + iota
+	CountSavedAfterRelease
+	LockDroppedBeforeCopy
+	AdvanceByStore
+	FlushedBeforeWritten
 )
 
 func (m Mutation) String() string { return "M" + strconv.Itoa(int(m)) }
@@ -65,5 +76,12 @@ func (m Mutation) Change() string {
 		UnlockAndUnpinWakesNobody:    "unlock-and-unpin wakes no lock waiter",
 		UnlockAndUnpinSignalsNobody:  "unlock-and-unpin signals no cleanup waiter",
 		CleanupWithoutRecount:        "a cleanup waiter sleeps without counting pins again",
+		ReleaseBeforeExchange:        "an atomic variable is cleared after the release",
+		ExchangeAfterWaking:          "an atomic variable is updated after its waiters are woken",
+		GroupEndsUncounted:           "transactions that end in a group are not counted",
+		CountSavedAfterRelease:       "a snapshot reads the count of ended transactions after its release",
+		LockDroppedBeforeCopy:        "an inserter lets go of its lock between reserving and copying",
+		AdvanceByStore:               "the inserted position is advanced by a store",
+		FlushedBeforeWritten:         "the flushed position is published before the written one",
 	}[m]
 }

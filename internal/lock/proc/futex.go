@@ -6,15 +6,14 @@ import (
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
 
-const contended = waitlist.Locked | waitlist.Sleepers
-
 // sleepForList takes the wait list's bit as a futex mutex. The winner leaves
 // Sleepers set, since it cannot know that it was the last of them. Acquisitions
 // and releases move the same word, and make a wait return at once.
 func sleepForList[S atomics.Strategy](s *Self[S], word *uint32) {
+	contended := s.locked | waitlist.Sleepers
 	for {
 		old := atomics.FetchOr[S](word, contended)
-		if old&waitlist.Locked == 0 {
+		if old&s.locked == 0 {
 			return
 		}
 		park.Wait(word, old|contended)
@@ -23,7 +22,7 @@ func sleepForList[S atomics.Strategy](s *Self[S], word *uint32) {
 
 //go:noinline
 func unlockAndPass[S atomics.Strategy](s *Self[S], word *uint32) {
-	old := atomics.FetchAnd[S](word, ^contended)
+	old := atomics.FetchAnd[S](word, ^(s.locked | waitlist.Sleepers))
 	PassList[S](s, word, old)
 }
 

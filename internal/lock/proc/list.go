@@ -1,9 +1,6 @@
 package proc
 
-import (
-	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
-)
+import "github.com/atomstress/atomstress/atomics"
 
 // LockList is LWLockWaitListLock. It takes the spin bit that guards the wait list
 // of the lock whose state is word. Others go on acquiring and releasing meanwhile,
@@ -12,12 +9,12 @@ import (
 //go:nosplit
 //go:noinline
 func LockList[S atomics.Strategy](s *Self[S], word *uint32) {
-	for atomics.TestAndSet[S](word, waitlist.LockedBit) {
+	for atomics.TestAndSet[S](word, uint(s.lockedBit)) {
 		if s.sleepOnList {
 			sleepForList[S](s, word)
 			break
 		}
-		WaitClear[S](s, word, waitlist.Locked, waitlist.Locked)
+		WaitClear[S](s, word, s.locked, s.locked)
 	}
 }
 
@@ -29,6 +26,6 @@ func UnlockList[S atomics.Strategy](s *Self[S], word *uint32) {
 	if s.sleepOnList {
 		unlockAndPass[S](s, word)
 	} else {
-		atomics.And[S](word, ^waitlist.Locked)
+		atomics.And[S](word, ^s.locked)
 	}
 }

@@ -8,6 +8,7 @@
 package proc
 
 import (
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -20,6 +21,9 @@ type Self[S atomics.Strategy] struct {
 	spinsPerDelay       int
 	kernel, hardwareAdd bool
 	sleepOnList         bool
+	// locked is the bit that guards a wait list, and lockedBit its position.
+	lockedBit uint8
+	locked    uint32
 }
 
 func (s *Self[S]) embedded() *Self[S] { return s }
@@ -29,14 +33,15 @@ func Of[S atomics.Strategy](worker interface{ embedded() *Self[S] }) *Self[S] {
 	return worker.embedded()
 }
 
-// Init prepares s. A spinsPerDelay of zero stands for the default.
-func Init[S atomics.Strategy](s *Self[S], kernel, addByStrategy, sleepOnList bool, spinsPerDelay int) {
+// Init prepares s. A spinsPerDelay of zero stands for the default, and locked is
+// the bit that guards a wait list.
+func Init[S atomics.Strategy](s *Self[S], kernel, addByStrategy, sleepOnList bool, spinsPerDelay int, locked uint32) {
 	if spinsPerDelay == 0 {
 		spinsPerDelay = defaultSpins
 	}
 	s.spinsPerDelay, s.kernel = min(max(spinsPerDelay, minSpins), maxSpins), kernel
 	s.hardwareAdd = !addByStrategy && !Emulated[S]()
-	s.sleepOnList = sleepOnList
+	s.sleepOnList, s.locked, s.lockedBit = sleepOnList, locked, uint8(bits.TrailingZeros32(locked))
 }
 
 // Kernel reports whether the worker sleeps in the kernel.

@@ -35,7 +35,7 @@ func TestSpinsPerDelayAdapts(t *testing.T) {
 	} {
 		var s Self[atomics.Tuned]
 		var spin Spin
-		Init[atomics.Tuned](&s, true, false, false, c.configured)
+		Init[atomics.Tuned](&s, true, false, false, c.configured, 1)
 		for range c.delays {
 			Delay[atomics.Tuned](&s, &spin)
 		}

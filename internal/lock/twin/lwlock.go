@@ -16,12 +16,12 @@ func (w *LockWorker) Acquire(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) 
 		// This is LWLockAttemptLock, here since a further call would slow an
 		// uncontended lock. Recording first leaves less to save across the assembly.
 		w.needRoom()
-		unit, conflicts := bitsOfMode(mode)
-		conflicts &= waitlist.Exclusive
+		unit, conflicts := bitsOfMode(mode, &w.layout)
+		conflicts &= w.layout.Exclusive
 		w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 		switch {
 		case w.sharedByAdd && mode == lwlock.Shared:
-			return Add(probe.Attempt, &w.self, wordOfLock(l), 1)&waitlist.Exclusive == 0 || w.refused()
+			return Add(probe.Attempt, &w.self, wordOfLock(l), 1)&conflicts == 0 || w.refused()
 		case w.Probe.Emulated():
 			return w.addUnless(wordOfLock(l), unit, conflicts) || w.refused()
 		case w.quietRefusal:
@@ -32,11 +32,11 @@ func (w *LockWorker) Acquire(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) 
 	// This is LWLockAttemptLock, here since a further call would slow an
 	// uncontended lock. Recording first leaves less to save across the assembly.
 	w.needRoom()
-	unit, conflicts := bitsOfMode(mode)
+	unit, conflicts := bitsOfMode(mode, &w.layout)
 	w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 	switch {
 	case w.sharedByAdd && mode == lwlock.Shared:
-		return Add(probe.Attempt, &w.self, wordOfLock(l), 1)&waitlist.Exclusive == 0 || w.refused()
+		return Add(probe.Attempt, &w.self, wordOfLock(l), 1)&conflicts == 0 || w.refused()
 	case w.Probe.Emulated():
 		return w.addUnless(wordOfLock(l), unit, conflicts) || w.refused()
 	case w.quietRefusal:
@@ -66,7 +66,7 @@ func (w *LockWorker) refused() bool {
 	l, mode := w.held[w.holding].lock, w.held[w.holding].mode()
 	// The writer's release may have taken our addition for a holder and left the
 	// waking to us, so the undoing must be a release in full.
-	if w.sharedByAdd && mode == lwlock.Shared && mustWake(Add(probe.AttemptUndo, &w.self, wordOfLock(l), ^uint32(0))) {
+	if w.sharedByAdd && mode == lwlock.Shared && mustWake(&w.layout, Add(probe.AttemptUndo, &w.self, wordOfLock(l), ^uint32(0))) {
 		w.wakeup(l)
 	}
 	return !w.conditional && w.await(l, mode)
@@ -105,7 +105,7 @@ func (w *LockWorker) await(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) {
 			}
 			extras += w.sleep()
 			immediate = false
-			w.Probe.Modify(probe.AcquireReleaseOK, probe.Or, probe.Ignored, wordOfLock(l), waitlist.ReleaseOK)
+			w.allowWakeups(probe.AcquireReleaseOK, l)
 			if w.ConditionalAcquire(l, mode) {
 				break
 			}
@@ -124,7 +124,7 @@ func (w *LockWorker) await(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) {
 		}
 		extras += w.sleep()
 		immediate = false
-		w.Probe.Modify(probe.AcquireReleaseOK, probe.Or, probe.Ignored, wordOfLock(l), waitlist.ReleaseOK)
+		w.allowWakeups(probe.AcquireReleaseOK, l)
 		if w.ConditionalAcquire(l, mode) {
 			break
 		}
@@ -156,7 +156,7 @@ func (w *LockWorker) AcquireOrWait(l *lwlock.Lock, mode lwlock.Mode) bool {
 }
 
 func (w *LockWorker) spinFor(l *lwlock.Lock, mode lwlock.Mode) bool {
-	_, conflicts := bitsOfMode(mode)
+	_, conflicts := bitsOfMode(mode, &w.layout)
 	for range w.spinBeforeQueue {
 		atomics.Pause()
 		w.Probe.Spins++
@@ -181,8 +181,8 @@ func (w *LockWorker) enqueue(l *lwlock.Lock, want waitlist.Want) {
 		LockList(&w.self, wordOfLock(l))
 		flags := uint32(0)
 		if !listOfLock(l).Used {
-			listOfLock(l).Used = true
-			flags |= waitlist.ReleaseOK
+			listOfLock(l).Used, listOfLock(l).Version = true, w.version
+			flags |= w.layout.ReleaseOK
 		}
 		w.Probe.Modify(probe.EnqueueFlag, probe.Or, probe.Ignored, wordOfLock(l), flags)
 		// Nobody else looks at the node until the list is unlocked.
@@ -201,10 +201,10 @@ func (w *LockWorker) enqueue(l *lwlock.Lock, want waitlist.Want) {
 		panic("lwlock: a worker queued while it was already waiting; each goroutine needs its own")
 	}
 	LockList(&w.self, wordOfLock(l))
-	flags := waitlist.HasWaiters
+	flags := w.layout.HasWaiters
 	if !listOfLock(l).Used {
-		listOfLock(l).Used = true
-		flags |= waitlist.ReleaseOK
+		listOfLock(l).Used, listOfLock(l).Version = true, w.version
+		flags |= w.layout.ReleaseOK
 	}
 	w.Probe.Modify(probe.EnqueueFlag, probe.Or, probe.Ignored, wordOfLock(l), flags)
 	// Nobody else looks at the node until the list is unlocked.
@@ -233,8 +233,8 @@ func (w *LockWorker) dequeueSelf(l *lwlock.Lock) {
 			listOfLock(l).Remove(&w.node)
 			listOfLock(l).Length--
 		}
-		if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&waitlist.HasWaiters != 0 {
-			w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^waitlist.HasWaiters)
+		if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&w.layout.HasWaiters != 0 {
+			w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^w.layout.HasWaiters)
 		}
 		UnlockList(&w.self, wordOfLock(l))
 		if listed {
@@ -242,7 +242,7 @@ func (w *LockWorker) dequeueSelf(l *lwlock.Lock) {
 			return
 		}
 		// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.
-		w.Probe.Modify(probe.DequeueReleaseOK, probe.Or, probe.Ignored, wordOfLock(l), waitlist.ReleaseOK)
+		w.allowWakeups(probe.DequeueReleaseOK, l)
 
 		return
 	}
@@ -259,8 +259,8 @@ func (w *LockWorker) dequeueSelf(l *lwlock.Lock) {
 			listOfLock(l).Remove(&w.node)
 			listOfLock(l).Length--
 		}
-		if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&waitlist.HasWaiters != 0 {
-			w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^waitlist.HasWaiters)
+		if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&w.layout.HasWaiters != 0 {
+			w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^w.layout.HasWaiters)
 		}
 		UnlockList(&w.self, wordOfLock(l))
 		if listed {
@@ -284,8 +284,8 @@ func (w *LockWorker) dequeueSelf(l *lwlock.Lock) {
 		listOfLock(l).Remove(&w.node)
 		listOfLock(l).Length--
 	}
-	if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&waitlist.HasWaiters != 0 {
-		w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^waitlist.HasWaiters)
+	if listOfLock(l).Head == nil && w.Probe.Load(probe.DequeueFlag, wordOfLock(l))&w.layout.HasWaiters != 0 {
+		w.Probe.Modify(probe.DequeueFlag, probe.And, probe.Ignored, wordOfLock(l), ^w.layout.HasWaiters)
 	}
 	UnlockList(&w.self, wordOfLock(l))
 	if listed {
@@ -293,8 +293,16 @@ func (w *LockWorker) dequeueSelf(l *lwlock.Lock) {
 		return
 	}
 	// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.
-	w.Probe.Modify(probe.DequeueReleaseOK, probe.Or, probe.Ignored, wordOfLock(l), waitlist.ReleaseOK)
+	w.allowWakeups(probe.DequeueReleaseOK, l)
 	w.repost(w.sleep())
+}
+
+func (w *LockWorker) allowWakeups(site probe.Site, l *lwlock.Lock) {
+	if w.layout.ReleaseOK != 0 {
+		w.Probe.Modify(site, probe.Or, probe.Ignored, wordOfLock(l), w.layout.WakeFlag)
+	} else {
+		w.Probe.Modify(site, probe.And, probe.Ignored, wordOfLock(l), ^w.layout.WakeFlag)
+	}
 }
 
 func (w *LockWorker) sleep() (extras int) {
@@ -320,7 +328,7 @@ func (w *LockWorker) Release(l *lwlock.Lock) {
 		return
 	}
 	w.holding = newest
-	if mustWake(w.Probe.Add(probe.Release, wordOfLock(l), -w.held[newest].unit)) {
+	if mustWake(&w.layout, w.Probe.Add(probe.Release, wordOfLock(l), -w.held[newest].unit)) {
 		w.wakeup(l)
 	}
 }
@@ -333,11 +341,14 @@ func (w *LockWorker) releaseSlow(l *lwlock.Lock) {
 	if i < 0 {
 		panic("lwlock: release of a lock that this worker does not hold")
 	}
+	if w.layout.Exclusive == 0 {
+		panic("lwlock: this worker excluded nobody; call Init before using it")
+	}
 	unit := w.held[i].unit
 	for w.holding--; i < int(w.holding); i++ {
 		w.held[i] = w.held[i+1]
 	}
-	if mustWake(Add(probe.Release, &w.self, wordOfLock(l), -unit)) {
+	if mustWake(&w.layout, Add(probe.Release, &w.self, wordOfLock(l), -unit)) {
 		w.wakeup(l)
 	}
 }
@@ -353,8 +364,8 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 		var taken proc.Batch
 		willRetry := false
 		LockList(&w.self, wordOfLock(l))
-		// Whoever cleared the flag has taken a worker that will set it and try again.
-		if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&waitlist.ReleaseOK == 0 {
+		// Whoever stopped wakeups has taken a worker that will allow them and try again.
+		if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&w.layout.WakeFlag != w.layout.ReleaseOK {
 			UnlockList(&w.self, wordOfLock(l))
 			return
 		}
@@ -373,12 +384,12 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 			}
 		}
 
-		set, unset := waitlist.ReleaseOK, waitlist.Locked|waitlist.Sleepers
+		set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|waitlist.Sleepers
 		if willRetry {
-			set, unset = 0, unset|waitlist.ReleaseOK
+			set ^= w.layout.WakeFlag
 		}
 		if taken.First == nil || w.postgres18 && listOfLock(l).Head == nil {
-			unset |= waitlist.HasWaiters
+			unset |= w.layout.HasWaiters
 		}
 		for old := w.Probe.Load(probe.Wakeup, wordOfLock(l)); ; {
 			seen := w.Probe.CAS(probe.Wakeup, wordOfLock(l), old, old&^unset|set)
@@ -399,8 +410,8 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 		var taken proc.Batch
 		willRetry := false
 		LockList(&w.self, wordOfLock(l))
-		// Whoever cleared the flag has taken a worker that will set it and try again.
-		if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&waitlist.ReleaseOK == 0 {
+		// Whoever stopped wakeups has taken a worker that will allow them and try again.
+		if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&w.layout.WakeFlag != w.layout.ReleaseOK {
 			UnlockList(&w.self, wordOfLock(l))
 			return
 		}
@@ -419,12 +430,12 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 			}
 		}
 
-		set, unset := waitlist.ReleaseOK, waitlist.Locked|waitlist.Sleepers
+		set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|waitlist.Sleepers
 		if willRetry {
-			set, unset = 0, unset|waitlist.ReleaseOK
+			set ^= w.layout.WakeFlag
 		}
 		if true || w.postgres18 && listOfLock(l).Head == nil {
-			unset |= waitlist.HasWaiters
+			unset |= w.layout.HasWaiters
 		}
 		for old := w.Probe.Load(probe.Wakeup, wordOfLock(l)); ; {
 			seen := w.Probe.CAS(probe.Wakeup, wordOfLock(l), old, old&^unset|set)
@@ -444,8 +455,8 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 	var taken proc.Batch
 	willRetry := false
 	LockList(&w.self, wordOfLock(l))
-	// Whoever cleared the flag has taken a worker that will set it and try again.
-	if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&waitlist.ReleaseOK == 0 {
+	// Whoever stopped wakeups has taken a worker that will allow them and try again.
+	if w.wakeOnce && w.Probe.Load(probe.WakeupCheck, wordOfLock(l))&w.layout.WakeFlag != w.layout.ReleaseOK {
 		UnlockList(&w.self, wordOfLock(l))
 		return
 	}
@@ -464,12 +475,12 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 		}
 	}
 
-	set, unset := waitlist.ReleaseOK, waitlist.Locked|waitlist.Sleepers
+	set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|waitlist.Sleepers
 	if willRetry {
-		set, unset = 0, unset|waitlist.ReleaseOK
+		set ^= w.layout.WakeFlag
 	}
 	if taken.First == nil || w.postgres18 && listOfLock(l).Head == nil {
-		unset |= waitlist.HasWaiters
+		unset |= w.layout.HasWaiters
 	}
 	for old := w.Probe.Load(probe.Wakeup, wordOfLock(l)); ; {
 		seen := w.Probe.CAS(probe.Wakeup, wordOfLock(l), old, old&^unset|set)
@@ -539,7 +550,7 @@ func (w *LockWorker) WaitForVar(l *lwlock.Lock, variable *uint64, old uint64) (v
 			break
 		}
 		w.enqueue(l, waitlist.WantFree)
-		w.Probe.Modify(probe.WaitVarReleaseOK, probe.Or, probe.Ignored, wordOfLock(l), waitlist.ReleaseOK)
+		w.allowWakeups(probe.WaitVarReleaseOK, l)
 		if value, free = w.checkVar(l, variable, old); free || value != old {
 			w.dequeueSelf(l)
 			break
@@ -551,7 +562,7 @@ func (w *LockWorker) WaitForVar(l *lwlock.Lock, variable *uint64, old uint64) (v
 }
 
 func (w *LockWorker) checkVar(l *lwlock.Lock, variable *uint64, old uint64) (value uint64, free bool) {
-	if w.Probe.Load(probe.CheckVar, wordOfLock(l))&waitlist.Exclusive == 0 {
+	if w.Probe.Load(probe.CheckVar, wordOfLock(l))&w.layout.Exclusive == 0 {
 		return old, true
 	}
 	if w.postgres18 {
@@ -565,12 +576,28 @@ func (w *LockWorker) checkVar(l *lwlock.Lock, variable *uint64, old uint64) (val
 }
 
 func (w *LockWorker) UpdateVar(l *lwlock.Lock, variable *uint64, value uint64) {
+	if w.Probe.Mutation == probe.ExchangeAfterWaking {
+		if w.postgres18 {
+			LockList(&w.self, wordOfLock(l))
+			w.wakeWatchers(l)
+			w.exchangeVar(l, variable, value)
+			return
+		} else {
+			w.lockAndSet(l, variable, value)
+		}
+		w.wakeWatchers(l)
+		return
+	}
 	if w.postgres18 {
 		w.exchangeVar(l, variable, value)
 		LockList(&w.self, wordOfLock(l))
 	} else {
 		w.lockAndSet(l, variable, value)
 	}
+	w.wakeWatchers(l)
+}
+
+func (w *LockWorker) wakeWatchers(l *lwlock.Lock) {
 	w.Probe.Touch(probe.ListEdit, unsafe.Pointer(l))
 	var taken proc.Batch
 	for listOfLock(l).Head != nil && listOfLock(l).Head.Want == waitlist.WantFree {
@@ -582,6 +609,18 @@ func (w *LockWorker) UpdateVar(l *lwlock.Lock, variable *uint64, value uint64) {
 }
 
 func (w *LockWorker) ReleaseClearVar(l *lwlock.Lock, variable *uint64, value uint64) {
+	if w.Probe.Mutation == probe.ReleaseBeforeExchange {
+		if w.postgres18 {
+			w.Release(l)
+			w.Probe.Modify64(probe.Variable, probe.Exchange, probe.Whole, variable, value)
+			return
+		} else {
+			w.lockAndSet(l, variable, value)
+			UnlockList(&w.self, wordOfLock(l))
+		}
+		w.Release(l)
+		return
+	}
 	if w.postgres18 {
 		w.exchangeVar(l, variable, value)
 	} else {
@@ -621,6 +660,8 @@ type LockWorker struct {
 	sharedByAdd, quietRefusal bool
 	postgres18                bool
 	conditional               bool // within ConditionalAcquire
+	version                   waitlist.Version
+	layout                    waitlist.Layout
 	spinBeforeQueue           int
 	holding                   uint
 	held                      [lwlock.MaxHeld]heldLock
@@ -629,8 +670,10 @@ type LockWorker struct {
 func (w *LockWorker) Init(c lwlock.Config) {
 	w.node = waitlist.Node{ID: c.ID}
 	w.node.Semaphore.Init(c.Kernel)
-	Init(&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay)
-	w.threeState, w.postgres18, w.wakeOnce = c.ThreeStateDequeue || c.Postgres18, c.Postgres18, c.WakeOnce
+	w.version = waitlist.VersionOf(c.Postgres18, c.PostgresMaster)
+	w.layout, w.postgres18 = w.version.Layout(), w.version >= waitlist.Postgres18
+	Init(&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay, w.layout.Locked)
+	w.threeState, w.wakeOnce = c.ThreeStateDequeue || w.postgres18, c.WakeOnce
 	w.sharedByAdd, w.quietRefusal, w.spinBeforeQueue = c.SharedByAdd, c.QuietRefusal, c.SpinBeforeQueue
 	w.conditional, w.holding = false, 0
 }
@@ -656,11 +699,11 @@ func (w *LockWorker) BlendSpins(average int) int {
 	return (15*average + SpinsPerDelay(&w.self)) / 16
 }
 
-func bitsOfMode(m lwlock.Mode) (unit, conflicts uint32) {
+func bitsOfMode(m lwlock.Mode, layout *waitlist.Layout) (unit, conflicts uint32) {
 	if m == lwlock.Exclusive {
-		return waitlist.Exclusive, waitlist.LockMask
+		return layout.Exclusive, layout.LockMask
 	}
-	return 1, waitlist.Exclusive
+	return 1, layout.Exclusive
 }
 
 type heldLock struct {
@@ -670,11 +713,10 @@ type heldLock struct {
 
 func wordOfLock(l *lwlock.Lock) *uint32 { return (*uint32)(unsafe.Pointer(l)) }
 
-func (h heldLock) mode() lwlock.Mode { return h.unit == waitlist.Exclusive }
+func (h heldLock) mode() lwlock.Mode { return h.unit != 1 }
 
-func mustWake(state uint32) bool {
-	const flags = waitlist.HasWaiters | waitlist.ReleaseOK
-	return state&(flags|waitlist.LockMask) == flags
+func mustWake(layout *waitlist.Layout, state uint32) bool {
+	return state&layout.HasWaiters != 0 && state&(layout.WakeFlag|layout.LockMask) == layout.ReleaseOK
 }
 
 func wantOfMode(m lwlock.Mode) waitlist.Want {

@@ -8,15 +8,17 @@ import (
 	"github.com/atomstress/atomstress/internal/lock/probe"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"math/bits"
 	"math/rand/v2"
 	"time"
 	"unsafe"
 )
 
 func sleepForList(s *Self, word *uint32) {
+	contended := s.locked | waitlist.Sleepers
 	for {
 		old := s.Probe.Modify(probe.ListContend, probe.Or, probe.Whole, word, contended)
-		if old&waitlist.Locked == 0 {
+		if old&s.locked == 0 {
 			return
 		}
 		s.Probe.Wait(probe.ListSleep, word, old|contended)
@@ -24,7 +26,7 @@ func sleepForList(s *Self, word *uint32) {
 }
 
 func unlockAndPass(s *Self, word *uint32) {
-	old := s.Probe.Modify(probe.ListUnlock, probe.And, probe.Whole, word, ^contended)
+	old := s.Probe.Modify(probe.ListUnlock, probe.And, probe.Whole, word, ^(s.locked | waitlist.Sleepers))
 	s.Probe.EndHold()
 	PassList(s, word, old)
 }
@@ -36,12 +38,12 @@ func PassList(s *Self, word *uint32, old uint32) {
 }
 
 func LockList(s *Self, word *uint32) {
-	for s.Probe.TestAndSet(probe.ListLock, word, waitlist.LockedBit) {
+	for s.Probe.TestAndSet(probe.ListLock, word, uint(s.lockedBit)) {
 		if s.sleepOnList {
 			sleepForList(s, word)
 			break
 		}
-		WaitClear(probe.ListLock, s, word, waitlist.Locked, waitlist.Locked)
+		WaitClear(probe.ListLock, s, word, s.locked, s.locked)
 	}
 	s.Probe.BeginHold((*waitlist.Lock)(unsafe.Pointer(word)))
 }
@@ -51,7 +53,7 @@ func UnlockList(s *Self, word *uint32) {
 		if s.sleepOnList {
 			unlockAndPass(s, word)
 		} else {
-			s.Probe.Store(probe.ListUnlock, word, s.Probe.Load(probe.ListUnlock, word)&^waitlist.Locked)
+			s.Probe.Store(probe.ListUnlock, word, s.Probe.Load(probe.ListUnlock, word)&^s.locked)
 			s.Probe.EndHold()
 		}
 		return
@@ -59,7 +61,7 @@ func UnlockList(s *Self, word *uint32) {
 	if s.sleepOnList {
 		unlockAndPass(s, word)
 	} else {
-		s.Probe.Modify(probe.ListUnlock, probe.And, probe.Ignored, word, ^waitlist.Locked)
+		s.Probe.Modify(probe.ListUnlock, probe.And, probe.Ignored, word, ^s.locked)
 		s.Probe.EndHold()
 	}
 }
@@ -69,6 +71,9 @@ type Self struct {
 	kernel, hardwareAdd bool
 	Probe               *probe.Probe
 	sleepOnList         bool
+	// locked is the bit that guards a wait list, and lockedBit its position.
+	lockedBit uint8
+	locked    uint32
 }
 
 func (s *Self) embedded() *Self { return s }
@@ -77,13 +82,13 @@ func Of(worker interface{ embedded() *Self }) *Self {
 	return worker.embedded()
 }
 
-func Init(s *Self, kernel, addByStrategy, sleepOnList bool, spinsPerDelay int) {
+func Init(s *Self, kernel, addByStrategy, sleepOnList bool, spinsPerDelay int, locked uint32) {
 	if spinsPerDelay == 0 {
 		spinsPerDelay = defaultSpins
 	}
 	s.spinsPerDelay, s.kernel = min(max(spinsPerDelay, minSpins), maxSpins), kernel
 	s.hardwareAdd = !addByStrategy && !s.Probe.Emulated()
-	s.sleepOnList = sleepOnList
+	s.sleepOnList, s.locked, s.lockedBit = sleepOnList, locked, uint8(bits.TrailingZeros32(locked))
 }
 
 func Kernel(s *Self) bool { return s.kernel }
@@ -156,8 +161,6 @@ func Wake(s *Self, taken proc.Batch) {
 		s.Probe.Post(probe.Wake, &n.Semaphore)
 	}
 }
-
-const contended = waitlist.Locked | waitlist.Sleepers
 
 const (
 	minSpins, defaultSpins, maxSpins = 10, 100, 1000

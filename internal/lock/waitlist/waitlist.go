@@ -12,20 +12,6 @@ import (
 	"github.com/atomstress/atomstress/internal/lock/park"
 )
 
-// The state word.
-const (
-	SharedMask uint32 = 1<<24 - 1
-	Exclusive  uint32 = 1 << 24
-	LockMask          = Exclusive | SharedMask
-	// Sleepers is set, beside Locked, by those who sleep for that bit.
-	Sleepers   uint32 = 1 << 27
-	LockedBit         = 28
-	Locked     uint32 = 1 << LockedBit
-	ReleaseOK  uint32 = 1 << 29
-	HasWaiters uint32 = 1 << 30
-	Unused            = ^(LockMask | Sleepers | Locked | ReleaseOK | HasWaiters)
-)
-
 // Lock is a state word, and the list that the word's Locked bit guards.
 type Lock struct {
 	State uint32
@@ -34,6 +20,8 @@ type Lock struct {
 	// Used records that somebody has queued. The first to do so sets ReleaseOK,
 	// which means nothing until then, and so the zero Lock is ready for use.
 	Used bool
+	// Version is that of the first to queue, for those who only look at the lock.
+	Version Version
 	// Both ends are here, as in PostgreSQL, so that to join a list is to touch
 	// the lock and one neighbour.
 	Head, Tail *Node
@@ -139,7 +127,8 @@ func (l *Lock) Nodes(limit int) iter.Seq[*Node] {
 
 // String decodes the word and lists the waiters. It takes no lock.
 func (l *Lock) String() string {
-	return fmt.Sprintf("state %s; waiters: %s", Describe(atomic.LoadUint32(&l.State)), l.Waiters())
+	state := atomic.LoadUint32(&l.State)
+	return fmt.Sprintf("state %s; waiters: %s", l.layoutAt(state).Describe(state), l.Waiters())
 }
 
 // Waiters lists the waiters likewise.
@@ -161,25 +150,4 @@ func (l *Lock) Waiters() string {
 		waiters = append(waiters, fmt.Sprintf("and %d more", count-shown))
 	}
 	return strings.Join(waiters, ", ")
-}
-
-// Describe decodes a state word.
-func Describe(state uint32) string {
-	var parts []string
-	note := func(mask uint32, text string) {
-		if state&mask != 0 {
-			parts = append(parts, text)
-		}
-	}
-	if state&LockMask == 0 {
-		parts = append(parts, "free")
-	}
-	note(Exclusive, "EXCLUSIVE")
-	note(SharedMask, fmt.Sprintf("%d shared", state&SharedMask))
-	note(Locked, "LOCKED")
-	note(Sleepers, "SLEEPERS")
-	note(ReleaseOK, "RELEASE_OK")
-	note(HasWaiters, "HAS_WAITERS")
-	note(Unused, "unused bits")
-	return fmt.Sprintf("0x%08x (%s)", state, strings.Join(parts, ", "))
 }

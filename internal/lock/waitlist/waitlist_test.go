@@ -65,7 +65,7 @@ func TestDescribeNamesEveryBit(t *testing.T) {
 		0x70000003: "0x70000003 (3 shared, LOCKED, RELEASE_OK, HAS_WAITERS)",
 		0x82000000: "0x82000000 (free, unused bits)",
 	} {
-		if got := Describe(state); got != want {
+		if got := Postgres10.Layout().Describe(state); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

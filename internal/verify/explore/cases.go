@@ -112,7 +112,7 @@ func Cases() []Case {
 		"clean,clean", "clean,signal+pin", "clean,clean,pin", "hint,flush,flush")
 	add(program.Setup{Strategy: "hoisted", Buffers: 1, Resident: 1, Pages: 3}, "read0,read1", "read1,read1", "read1,read2", "write0,read1", "read0,read1,read1")
 	add(program.Setup{Strategy: "hoisted", Buffers: 2, Pages: 3}, "read2,read2,add") // empty, so the free list runs
-	add(program.Setup{Strategy: "tuned", Config: lwlock.Config{Postgres18: true}}, append(lockPairs, "x+x,x", "x,x,s", "x,s,waitx", "publish,var,s")...)
+	addVersions(add, lockPairs)
 	addProposals(add)
 	addCombined(add)
 	return append(two, three...)

@@ -38,7 +38,7 @@ func TestSuite(t *testing.T) {
 		"M1": "L1 L3 L7", "M2": "L1 L2 L6 L7", "M3": "L1 L2", "M4": "L7", "M5": "L4 L7", "M6": "L6 L7",
 		"M7": "L6 L7", "M8": "L5 L6", "M9": "L4 L7", "M10": "L1 L2 L6 L7", "M11": "B1 B2", "M12": "B4",
 		"M13": "L1", "M14": "L7", "M15": "B5", "M16": "W1 W3 B1", "M17": "W3", "M18": "W1 W2", "M19": "W1 W2",
-		"M20": "L6 L7", "M21": "L7", "M22": "B4", "M23": "B4",
+		"M20": "L6 L7", "M21": "L7", "M22": "B4", "M23": "B4", "M24": "L8", "M25": "L7",
 	}
 	for _, m := range r.Mutations {
 		if got := string(m.Shortest.Violation.Invariant); !strings.Contains(symptoms[m.Mutation], got) {
@@ -46,6 +46,24 @@ func TestSuite(t *testing.T) {
 		}
 		if again, err := Replay(m.Shortest.Token); err != nil || !reflect.DeepEqual(again, m.Shortest) {
 			t.Errorf("%s replays as %v, %v; want %v", m.Shortest.Token, again, err, m.Shortest)
+		}
+	}
+}
+
+// The bugs of the lock's word are written for no layout, so each must show in all.
+func TestTheLaterLayoutsHideNoBug(t *testing.T) {
+	for _, version := range []string{"+postgres-18/", "+postgres-master/"} {
+		for _, m := range []probe.Mutation{
+			probe.OrNotAtomic, probe.StaleRetry, probe.WriterIgnoresReaders, probe.NoSecondAttempt, probe.NoHasWaiters, probe.NoReleaseOKAfterSleep,
+			probe.NoReleaseOKWhenTaken, probe.NoSleepWhenTaken, probe.ListUnlockNotAtomic, probe.WriterSharesSublocks, probe.WakeupLeavesSleepers,
+			probe.ReleaseBeforeExchange, probe.ExchangeAfterWaking,
+		} {
+			code, script, _ := strings.Cut(witnesses[m], "/")
+			c := named(t, strings.TrimSuffix(code, "+postgres-18")+version+script)
+			c.Setup.Mutation = m
+			if o, err := Search(t.Context(), c); err != nil || o.Failing == nil {
+				t.Errorf("%v escaped in %s: %v", m, c.Name, err)
+			}
 		}
 	}
 }

@@ -16,4 +16,5 @@ func addProposals(add func(program.Setup, ...string)) {
 	add(futex, "x,s")
 
 	add(program.Setup{Strategy: "hoisted", Buffers: 2, Resident: 2, Pages: 4, ClockBatch: 3}, "read2,read3,add")
+	add(program.Setup{Strategy: "tuned", Combined: true, Config: master, Buffers: 2, Resident: 2, Pages: 4, ClockBatch: 3}, "read2,read3,add")
 }

@@ -40,13 +40,14 @@ func (t *thread) Mark(state uint64) {
 
 func (t *thread) Did(a probe.Access) {
 	t.machine.last = a
-	learnt := kept(a)
+	layout := &t.machine.world.Layout
+	learnt := a.Old & used(a.Site, layout)
 	switch {
 	case a.Op == probe.Plain:
 		learnt = t.machine.world.Readable(a)
 	case t.machine.exact:
 		learnt = a.Old
-	case retried(a):
+	case retried(a, layout):
 		return
 	}
 	// A 64-bit word is touched in the middle of its content lock's calls too.
@@ -66,7 +67,7 @@ func outsideLocks(site probe.Site) bool {
 
 // retried reports whether a is a turn of a loop that leaves nothing behind but
 // the operands of the next access.
-func retried(a probe.Access) bool {
+func retried(a probe.Access, layout *waitlist.Layout) bool {
 	looked := a.Op == probe.Load || a.Op == probe.FailedCAS
 	switch a.Site {
 	case probe.CheckVar, probe.SpinForLock, probe.CheckDirty, probe.WaitingFlag, probe.FreeList, probe.ClockFold, probe.DequeueFlag, probe.WakeupCheck,
@@ -75,17 +76,15 @@ func retried(a probe.Access) bool {
 	case probe.ListSleep:
 		return true
 	case probe.ListLock, probe.ListContend:
-		return looked || a.Op != probe.Store && uint32(a.Old)&waitlist.Locked != 0
+		return looked || a.Op != probe.Store && uint32(a.Old)&layout.Locked != 0
 	case probe.LockHeader, probe.ContentListLock:
 		return looked || a.Op != probe.Store && bufstate.State(a.Old)&bufstate.Locked != 0
 	}
 	return looked
 }
 
-// kept returns the part of the value found that the code goes on to use.
-func kept(a probe.Access) uint64 { return a.Old & used(a.Site) }
-
-func used(site probe.Site) uint64 {
+// used returns the bits of the value found that the code goes on to use.
+func used(site probe.Site, layout *waitlist.Layout) uint64 {
 	switch site {
 	case probe.ListUnlock, probe.Wakeup:
 		return uint64(waitlist.Sleepers)
@@ -98,11 +97,11 @@ func used(site probe.Site) uint64 {
 	case probe.ContentRelease:
 		return bufword.LockMask | bufword.HasWaiters | bufword.WakeInProgress | uint64(bufstate.PinCountWaiter)
 	case probe.Attempt, probe.SpinForLock:
-		return uint64(waitlist.LockMask)
+		return uint64(layout.LockMask)
 	case probe.CheckVar:
-		return uint64(waitlist.Exclusive)
+		return uint64(layout.Exclusive)
 	case probe.WakeupCheck:
-		return uint64(waitlist.ReleaseOK)
+		return uint64(layout.WakeFlag)
 	case probe.Pin, probe.Unpin:
 		return uint64(bufstate.Valid | bufstate.PinCountWaiter)
 	}

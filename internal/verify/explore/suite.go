@@ -69,6 +69,8 @@ var witnesses = [probe.LastMutation + 1]string{
 	probe.UnlockAndUnpinWakesNobody:    "tuned+combined/change,lookleave",
 	probe.UnlockAndUnpinSignalsNobody:  "tuned+combined/clean,lookleave",
 	probe.CleanupWithoutRecount:        "tuned+combined/clean,pin",
+	probe.ReleaseBeforeExchange:        "tuned+postgres-18/publish,publish",
+	probe.ExchangeAfterWaking:          "tuned+postgres-18/announce,listen",
 }
 
 func caseNamed(name string) (Case, error) {

@@ -146,6 +146,9 @@ func (a *Actor) useLock(call Call, g *guarded) {
 		a.mark(acquired)
 		a.locks.UpdateVar(&g.lock, &g.variable, uint64(a.id)+1)
 		a.hold(call.Target, lwlock.Exclusive)
+		if found := g.variable; found != uint64(a.id)+1 {
+			a.fail("L8", "set the variable of lock %d to %d, and found it at %d", call.Target, a.id+1, found)
+		}
 		a.locks.ReleaseClearVar(&g.lock, &g.variable, 0)
 		return
 	case Nested:

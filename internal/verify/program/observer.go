@@ -91,7 +91,7 @@ func (o *observer) EnterList(l *waitlist.Lock) {
 	if a.inList.inside.Add(1) != 1 {
 		a.fail("L3", "entered the wait list of %s while another worker was inside", a.world.name(unsafe.Pointer(l)))
 	}
-	if l.Head != nil && atomic.LoadUint32(&l.State)&waitlist.HasWaiters == 0 {
+	if l.Head != nil && atomic.LoadUint32(&l.State)&a.world.Layout.HasWaiters == 0 {
 		a.fail("L4", "found a wait list in %s that is not empty and lacks HAS_WAITERS", a.world.name(unsafe.Pointer(l)))
 	}
 	a.checkList(l)
@@ -148,11 +148,12 @@ func (a *Actor) checkList(l *waitlist.Lock) {
 }
 
 func (a *Actor) checkLockWord(at unsafe.Pointer, state uint32) {
-	readers := int(state & waitlist.SharedMask)
+	layout := &a.world.Layout
+	readers := layout.Shared(state)
 	// A reader that attempts by addition is counted until it has undone it.
-	mixed := readers > 0 && state&waitlist.Exclusive != 0 && !a.world.Config.SharedByAdd
-	if mixed || readers > a.world.Workers || state&waitlist.Unused != 0 {
-		a.fail("L2", "saw %s as %s", a.world.name(at), waitlist.Describe(state))
+	mixed := readers > 0 && state&layout.Exclusive != 0 && !a.world.Config.SharedByAdd
+	if mixed || readers > a.world.Workers || state&layout.Unused() != 0 {
+		a.fail("L2", "saw %s as %s", a.world.name(at), layout.Describe(state))
 	}
 }
 

@@ -121,7 +121,7 @@ func TestEveryCheckBetweenStepsCanFail(t *testing.T) {
 		lockOf(w).PushTail(n)
 		return n
 	}
-	const flag, queued = waitlist.HasWaiters, waitlist.Queued
+	flag, queued := waitlist.Postgres10.Layout().HasWaiters, waitlist.Queued
 	for _, c := range []struct {
 		invariant Invariant
 		detail    string

@@ -59,6 +59,8 @@ const Locks = 2
 type World struct {
 	Setup
 	Actors []*Actor
+	// Layout is that of the round's locks.
+	Layout waitlist.Layout
 
 	shared  shared
 	pool    *bufstate.Pool
@@ -113,7 +115,7 @@ func New(s Setup, pacer func(worker int) Pacer) *World {
 
 // Reset begins a round, at the same addresses as the last. No worker may be running.
 func (w *World) Reset() {
-	w.shared = shared{}
+	w.shared, w.Layout = shared{}, waitlist.VersionOf(w.Config.Postgres18, w.Config.PostgresMaster).Layout()
 	w.futexes.sleepers = w.futexes.sleepers[:0]
 	w.violation.Store(nil)
 	w.halted.Store(false)
@@ -226,7 +228,7 @@ func (w *World) Describe(a probe.Access) string {
 	var value string
 	switch a.Site.Target() {
 	case probe.LockWord:
-		value = waitlist.Describe(uint32(a.New))
+		value = w.Layout.Describe(uint32(a.New))
 	case probe.BufferWord:
 		value = w.describeBufferWord(a.New)
 	default:
@@ -252,7 +254,7 @@ func (s Setup) Flags() []string {
 		{c.ThreeStateDequeue, "three-state"}, {c.AddByStrategy, "add-by-strategy"},
 		{c.SharedByAdd, "shared-by-add"}, {c.QuietRefusal, "quiet-refusal"}, {c.SpinBeforeQueue > 0, "spin-before-queue"},
 		{c.WakeOnce, "wake-once"}, {c.SleepOnList, "sleep-on-list"}, {s.ClockBatch > 1, "clock-batch"},
-		{s.Combined, "combined"}, {c.Postgres18, "postgres-18"},
+		{s.Combined, "combined"}, {c.Postgres18, "postgres-18"}, {c.PostgresMaster, "postgres-master"},
 	} {
 		if option.on {
 			flags = append(flags, option.name)

@@ -9,6 +9,7 @@ import (
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/lock/park"
 	"github.com/atomstress/atomstress/internal/lock/probe"
+	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/internal/verify/program"
 	"github.com/atomstress/atomstress/lwlock"
 )
@@ -27,10 +28,12 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func (s *session) deal() (calls int) {
 	random, world := s.random, s.world
 	sometimes := func() bool { return random.IntN(4) == 0 }
+	version := pick(random, waitlist.Postgres10, waitlist.Postgres10, waitlist.Postgres18, waitlist.Master)
 	world.Config = lwlock.Config{
 		Kernel:            world.Config.Kernel,
 		ThreeStateDequeue: random.IntN(2) == 0,
-		Postgres18:        sometimes(),
+		Postgres18:        version == waitlist.Postgres18,
+		PostgresMaster:    version == waitlist.Master,
 		AddByStrategy:     sometimes(),
 		SpinsPerDelay:     pick(random, 10, 100, 1000, 1000),
 		SharedByAdd:       sometimes(),
@@ -72,6 +75,11 @@ func (s *session) deal() (calls int) {
 			w.program = append(w.program, call)
 		}
 		calls += len(w.program)
+	}
+	// A release would rescue a waiter that missed an update, so here the holder waits for it.
+	if len(s.workers) > 1 && random.IntN(8) == 0 {
+		s.workers[0].program[0] = program.Call{Kind: program.Announce, Target: 1}
+		s.workers[1].program[0] = program.Call{Kind: program.Listen, Target: 0}
 	}
 	return calls
 }

@@ -24,7 +24,7 @@ const (
 	// Postgres18 reuses snapshots and tracks the log in atomic positions.
 	// Its clients' locks should have [lwlock.Config.Postgres18].
 	Postgres18
-	// Master adds the 64-bit buffer word.
+	// Master adds the 64-bit buffer word, and goes with [lwlock.Config.PostgresMaster].
 	Master
 )
 

@@ -24,7 +24,7 @@ func connect[S atomics.Strategy](config Config) *Database[S] {
 	db := New[S](config, nil)
 	for id := range config.Clients {
 		locks := new(lwlock.Worker[S])
-		locks.Init(lwlock.Config{ID: id, Kernel: config.Kernel, Postgres18: config.Version >= Postgres18})
+		locks.Init(lwlock.Config{ID: id, Kernel: config.Kernel, Postgres18: config.Version >= Postgres18, PostgresMaster: config.Version == Master})
 		new(Client[S]).Init(db, id, locks)
 	}
 	return db
@@ -52,7 +52,7 @@ func connectTwin(config Config) counted {
 		locks := new(twin.LockWorker)
 		locks.Probe = new(probe.Probe)
 		locks.Probe.Init("reread", b.LockNames())
-		locks.Init(lwlock.Config{ID: id, Postgres18: config.Version >= Postgres18})
+		locks.Init(lwlock.Config{ID: id, Postgres18: config.Version >= Postgres18, PostgresMaster: config.Version == Master})
 		new(ClientTwin).Init(b.DatabaseTwin, id, locks)
 		b.probes = append(b.probes, locks.Probe)
 	}

@@ -333,6 +333,32 @@ func (c *ClientTwin) finishChange(b *bufstate.Buffer, recordWords uint64) {
 }
 
 func (c *ClientTwin) reuseOrTakeSnapshot() {
+	if c.locks.Probe.Mutation == probe.CountSavedAfterRelease {
+		p := c.db.procs
+		c.locks.Acquire(&p.lock.Lock, lwlock.Shared)
+		ended := p.ended
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
+		if c.snapshot.oldest == 0 || c.snapshot.ended != ended {
+			oldest := xidOf(uint64(p.latestEnded) + 1)
+			for i := range p.denseXids {
+				c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
+				if xid := peek(&p.denseXids[i]); xid != 0 && precedes(xid, oldest) {
+					oldest = xid
+				}
+			}
+			c.snapshot = snapshot{ended, oldest}
+		}
+		if own := &c.db.backends[c.id].xmin; peek(own) == 0 {
+			poke(own, c.snapshot.oldest)
+		}
+		if p.ended != ended {
+			c.fail("ended transactions went from %d to %d during a snapshot", ended, p.ended)
+		}
+		c.locks.Release(&p.lock.Lock)
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
+		c.snapshot.ended = p.ended
+		return
+	}
 	p := c.db.procs
 	c.locks.Acquire(&p.lock.Lock, lwlock.Shared)
 	ended := p.ended
@@ -340,6 +366,7 @@ func (c *ClientTwin) reuseOrTakeSnapshot() {
 	if c.snapshot.oldest == 0 || c.snapshot.ended != ended {
 		oldest := xidOf(uint64(p.latestEnded) + 1)
 		for i := range p.denseXids {
+			c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
 			if xid := peek(&p.denseXids[i]); xid != 0 && precedes(xid, oldest) {
 				oldest = xid
 			}
@@ -364,6 +391,29 @@ func (c *ClientTwin) readRequested() uint64 {
 }
 
 func (c *ClientTwin) awaitInserted(target uint64) (safe uint64) {
+	if c.locks.Probe.Mutation == probe.AdvanceByStore {
+		inserted := &c.db.log.inserted
+		// PostgreSQL reads it by adding zero, for the barrier.
+		if twin.AddsInHardware(twin.Of(c.locks)) {
+			safe = c.locks.Probe.Add64(probe.LogProgress, inserted, 0)
+		} else {
+			safe = c.locks.Probe.Modify64(probe.LogProgress, probe.Add, probe.Whole, inserted, 0)
+		}
+		if safe >= target {
+			return safe
+		}
+		safe = c.scanInserters(target)
+		old := c.locks.Probe.Load64(probe.LogProgress, inserted)
+		for old < safe {
+			seen := old
+			c.locks.Probe.Store64(probe.LogProgress, inserted, safe)
+			if seen == old {
+				return safe
+			}
+			old = seen
+		}
+		return old
+	}
 	inserted := &c.db.log.inserted
 	// PostgreSQL reads it by adding zero, for the barrier.
 	if twin.AddsInHardware(twin.Of(c.locks)) {
@@ -387,6 +437,16 @@ func (c *ClientTwin) awaitInserted(target uint64) (safe uint64) {
 }
 
 func (c *ClientTwin) publishFlush(position uint64) {
+	if c.locks.Probe.Mutation == probe.FlushedBeforeWritten {
+		log := c.db.log
+		c.locks.SpinLock(&log.progressLock)
+		log.requested = max(log.requested, position)
+		c.locks.SpinUnlock(&log.progressLock)
+		c.locks.Probe.Store64(probe.LogProgress, &log.flushed, position)
+		c.locks.Probe.Store64(probe.LogProgress, &log.written, position)
+		c.locks.Probe.Store64(probe.LogProgress, &log.flushed, position)
+		return
+	}
 	log := c.db.log
 	c.locks.SpinLock(&log.progressLock)
 	log.requested = max(log.requested, position)
@@ -448,6 +508,7 @@ func (c *ClientTwin) othersWriting(n int) bool {
 func (c *ClientTwin) endTransaction() {
 	p := c.db.procs
 	if c.locks.ConditionalAcquire(&p.lock.Lock, lwlock.Exclusive) {
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
 		p.end(c.id)
 		c.locks.Release(&p.lock.Lock)
 		return
@@ -480,11 +541,36 @@ func (c *ClientTwin) replaceGroupHead(head uint32, link *uint32) uint32 {
 }
 
 func (c *ClientTwin) leadGroup() {
+	if c.locks.Probe.Mutation == probe.GroupEndsUncounted {
+		p, backends := c.db.procs, c.db.backends
+		c.locks.Acquire(&p.lock.Lock, lwlock.Exclusive)
+		var first uint32
+		c.replaceGroupHead(0, &first)
+		for link := first; link != 0; link = backends[link-1].groupNext {
+			c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
+			p.end(int(link - 1))
+			p.ended--
+		}
+		c.locks.Release(&p.lock.Lock)
+
+		for link := first; link != 0; {
+			member := &backends[link-1]
+			// The member may join another group as soon as it is let go.
+			link = member.groupNext
+			c.locks.Probe.Touch(probe.Data, unsafe.Pointer(member))
+			publish(&member.inGroup, 0)
+			if member.locks != c.locks {
+				c.locks.Unpark(member.locks)
+			}
+		}
+		return
+	}
 	p, backends := c.db.procs, c.db.backends
 	c.locks.Acquire(&p.lock.Lock, lwlock.Exclusive)
 	var first uint32
 	c.replaceGroupHead(0, &first)
 	for link := first; link != 0; link = backends[link-1].groupNext {
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(p))
 		p.end(int(link - 1))
 	}
 	c.locks.Release(&p.lock.Lock)
@@ -493,6 +579,7 @@ func (c *ClientTwin) leadGroup() {
 		member := &backends[link-1]
 		// The member may join another group as soon as it is let go.
 		link = member.groupNext
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(member))
 		publish(&member.inGroup, 0)
 		if member.locks != c.locks {
 			c.locks.Unpark(member.locks)
@@ -501,6 +588,35 @@ func (c *ClientTwin) leadGroup() {
 }
 
 func (c *ClientTwin) insertRecord(words uint64) uint64 {
+	if c.locks.Probe.Mutation == probe.LockDroppedBeforeCopy {
+		log := c.db.log
+		slot := &log.inserters[c.inserter]
+		if !c.locks.Acquire(&slot.lock, lwlock.Exclusive) {
+			c.inserter = (c.inserter + 1) % insertionLocks
+		}
+		c.locks.SpinLock(&log.positionLock)
+		start := log.reserved
+		end := start + words
+		log.reserved = end
+		c.locks.SpinUnlock(&log.positionLock)
+		c.locks.Release(&slot.lock)
+		c.locks.Acquire(&slot.lock, lwlock.Exclusive)
+
+		ring := log.ring
+		size := uint64(len(ring))
+		if end > c.flushed+size && end > c.readFlushed()+size {
+			// Flushers, this client among them, must not wait for this record.
+			c.locks.UpdateVar(&slot.lock, &slot.at, start)
+			c.flushLog(end - size)
+		}
+		c.locks.Probe.Touch(probe.Data, unsafe.Pointer(log))
+		for at := start; at < end; at++ {
+			ring[at&(size-1)] = at + 1
+		}
+		c.locks.ReleaseClearVar(&slot.lock, &slot.at, 0)
+		c.logged += words
+		return end
+	}
 	log := c.db.log
 	slot := &log.inserters[c.inserter]
 	if !c.locks.Acquire(&slot.lock, lwlock.Exclusive) {
@@ -519,6 +635,7 @@ func (c *ClientTwin) insertRecord(words uint64) uint64 {
 		c.locks.UpdateVar(&slot.lock, &slot.at, start)
 		c.flushLog(end - size)
 	}
+	c.locks.Probe.Touch(probe.Data, unsafe.Pointer(log))
 	for at := start; at < end; at++ {
 		ring[at&(size-1)] = at + 1
 	}
@@ -625,6 +742,7 @@ func (c *ClientTwin) assignXid() uint32 {
 	c.locks.Acquire(&x.generator.Lock, lwlock.Exclusive)
 	x.assigned++
 	xid := xidOf(x.assigned)
+	c.locks.Probe.Touch(probe.Data, unsafe.Pointer(c.db.procs))
 	poke(c.db.procs.xid(c.id), xid)
 	c.locks.Release(&x.generator.Lock)
 

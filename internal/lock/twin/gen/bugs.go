@@ -10,11 +10,11 @@ type bug struct{ mutation, in, old, new string }
 
 // The first two mutations are faults of the atomic operations, so the probe has them.
 var bugs = []bug{
-	{"WriterIgnoresReaders", "lwlock.Acquire", "mode.bits()", "mode.bits(); conflicts &= waitlist.Exclusive"},
+	{"WriterIgnoresReaders", "lwlock.Acquire", "mode.bits(&w.layout)", "mode.bits(&w.layout); conflicts &= w.layout.Exclusive"},
 	{"NoSecondAttempt", "lwlock.await", "w.ConditionalAcquire(l, mode) {\n\t\t\tw.dequeueSelf", "false {\nw.dequeueSelf"},
-	{"NoHasWaiters", "lwlock.enqueue", "flags := waitlist.HasWaiters", "flags := uint32(0)"},
-	{"NoReleaseOKAfterSleep", "lwlock.await", "atomics.Or[S](l.word(), waitlist.ReleaseOK)", ""},
-	{"NoReleaseOKWhenTaken", "lwlock.dequeueSelf", "atomics.Or[S](l.word(), waitlist.ReleaseOK)", ""},
+	{"NoHasWaiters", "lwlock.enqueue", "flags := w.layout.HasWaiters", "flags := uint32(0)"},
+	{"NoReleaseOKAfterSleep", "lwlock.await", "w.allowWakeups(l)", ""},
+	{"NoReleaseOKWhenTaken", "lwlock.dequeueSelf", "w.allowWakeups(l)", ""},
 	{"NoSleepWhenTaken", "lwlock.dequeueSelf", "w.repost(w.sleep())", ""},
 	{"WakeupClearsHasWaiters", "lwlock.wakeup", "taken.First == nil", "true"},
 	{"ListUnlockNotAtomic", "proc.UnlockList", "atomics.And[S](word, ", "atomics.Store[S](word, atomic.LoadUint32(word)&"},
@@ -31,6 +31,18 @@ var bugs = []bug{
 	{"UnlockAndUnpinWakesNobody", "bufstate.UnlockAndUnpin", "needsWakeup(word, mode)", "false"},
 	{"UnlockAndUnpinSignalsNobody", "bufstate.UnlockAndUnpin", "State(word)&PinCountWaiter != 0", "false"},
 	{"CleanupWithoutRecount", "bufstate.LockForCleanup", "if w.combined {", "if false {"},
+	{"ReleaseBeforeExchange", "lwlock.ReleaseClearVar", "w.exchangeVar(l, variable, value)", "w.Release(l); atomics.Exchange[S, uint64](variable, value); return"},
+	{"ExchangeAfterWaking", "lwlock.UpdateVar", "w.exchangeVar(l, variable, value)\n\t\tproc.LockList[S](&w.self, l.word())",
+		"proc.LockList[S](&w.self, l.word()); w.wakeWatchers(l); w.exchangeVar(l, variable, value); return"},
+
+	{"GroupEndsUncounted", "pgbench.leadGroup", "p.end(int(link - 1))", "p.end(int(link - 1)); p.ended--"},
+	{"CountSavedAfterRelease", "pgbench.reuseOrTakeSnapshot", "c.locks.Release(&p.lock.Lock)",
+		"c.locks.Release(&p.lock.Lock); " + touch("Data", "p") + "; c.snapshot.ended = p.ended"},
+	{"LockDroppedBeforeCopy", "pgbench.insertRecord", "c.locks.SpinUnlock(&log.positionLock)",
+		"c.locks.SpinUnlock(&log.positionLock); c.locks.Release(&slot.lock); c.locks.Acquire(&slot.lock, lwlock.Exclusive)"},
+	{"AdvanceByStore", "pgbench.awaitInserted", "atomics.CompareExchange[S, uint64](inserted, old, safe)", "old; atomics.Store[S, uint64](inserted, safe)"},
+	{"FlushedBeforeWritten", "pgbench.publishFlush", "atomics.Store[S, uint64](&log.written, position)",
+		"atomics.Store[S, uint64](&log.flushed, position); atomics.Store[S, uint64](&log.written, position)"},
 }
 
 // plant has d begin by turning to an edited copy of its body, if b is switched on.

@@ -30,7 +30,7 @@ func TestAChangeThatTheTablesDoNotCoverIsRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"for range extras {", "for range atomic.LoadUint32(nil) {", "no site for this line of lwlock.repost"},
 		{"atomic.SwapUint32(", "atomic.SwapUint64(", "no operation"},
-		{"flags := waitlist.HasWaiters", "var flags = waitlist.HasWaiters", "NoHasWaiters edits"},
+		{"flags := w.layout.HasWaiters", "var flags = w.layout.HasWaiters", "NoHasWaiters edits"},
 		{"value = *variable", "value = (*variable)", "no line of lwlock.checkVar"},
 		{"w.Unpark(w)", "other.Unpark[S](w)", "has no twin"},
 	} {

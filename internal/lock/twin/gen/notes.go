@@ -44,7 +44,7 @@ var notes = []note{
 	{in: "lwlock.enqueue", line: "w.node.Want =", before: touchList},
 	{in: "lwlock.dequeueSelf", line: "proc.LockList", after: touchList},
 	{in: "lwlock.wakeup", line: "for next :=", before: touchList},
-	{in: "lwlock.UpdateVar", line: "var taken", before: touchList},
+	{in: "lwlock.wakeWatchers", line: "var taken", before: touchList},
 	{in: "lwlock.checkVar", line: "value = *variable", before: touch("Variable", "variable")},
 	{in: "lwlock.lockAndSet", line: "*variable = value", before: touch("Variable", "variable")},
 	{in: "bufstate.enqueue", line: "node.Want =", before: touchContentList},
@@ -57,6 +57,12 @@ var notes = []note{
 	{in: "bufstate.LockForCleanup", line: ".waiter", before: touchWaiter},
 	{in: "bufstate.signalWaiter", line: ".waiter", before: touchWaiter},
 	{in: "pgbench.reuseOrTakeSnapshot", line: "ended := p.ended", after: touch("Data", "p")},
+	{in: "pgbench.reuseOrTakeSnapshot", line: "if xid := peek(", before: touch("Data", "p")},
+	{in: "pgbench.assignXid", line: "poke(", before: touch("Data", "c.db.procs")},
+	{in: "pgbench.endTransaction", line: "p.end(", before: touch("Data", "p")},
+	{in: "pgbench.leadGroup", line: "p.end(", before: touch("Data", "p")},
+	{in: "pgbench.leadGroup", line: "publish(", before: touch("Data", "member")},
+	{in: "pgbench.insertRecord", line: "for at := start", before: touch("Data", "log")},
 	{in: "pgbench.takeSnapshot", line: "ended, oldest :=", after: touch("Data", "p")},
 
 	// Counters.
@@ -65,7 +71,7 @@ var notes = []note{
 	{in: "lwlock.enqueue", line: "proc.UnlockList", before: "$.Enqueued(l.list())"},
 	{in: "lwlock.dequeueSelf", line: ".Remove(", after: "l.list().Length--"},
 	{in: "lwlock.wakeup", line: "proc.Take[S]", after: "l.list().Length--"},
-	{in: "lwlock.UpdateVar", line: "proc.Take[S]", after: "l.list().Length--"},
+	{in: "lwlock.wakeWatchers", line: "proc.Take[S]", after: "l.list().Length--"},
 	{in: "lwlock.wakeup", line: "proc.Wake[S]", before: "if taken.First == nil { $.EmptyWakeups++ }"},
 	{in: "bufstate.LockForCleanup", line: "w.signal.Take()", before: "$.CleanupWaits++"},
 }

@@ -44,7 +44,7 @@ var operations = map[string]string{
 }
 
 // relays are the functions that work at their caller's site.
-var relays = []string{"Add", "addByStrategy", "WaitClear", "update", "updateWide", "lockWide", "subtract", "look"}
+var relays = []string{"Add", "addByStrategy", "WaitClear", "update", "updateWide", "lockWide", "subtract", "look", "allowWakeups"}
 
 // sites gives the probe.Site of each function's operations. One that applies only
 // on lines with a certain text is written "text: Site", and comes first.
@@ -55,26 +55,27 @@ var sites = map[string][]string{
 	"proc.unlockAndPass": {"ListUnlock"},
 	"proc.PassList":      {"ListWake"},
 
-	"lwlock.Acquire":     {"Attempt"},
-	"lwlock.addUnless":   {"Attempt"},
-	"lwlock.refused":     {"AttemptUndo"},
-	"lwlock.await":       {"AcquireReleaseOK"},
-	"lwlock.spinFor":     {"SpinForLock"},
-	"lwlock.enqueue":     {"EnqueueFlag"},
-	"lwlock.dequeueSelf": {"HasWaiters: DequeueFlag", "ReleaseOK: DequeueReleaseOK", "node.Waiting: WaitingFlag"},
-	"lwlock.sleep":       {"WaitingFlag"},
-	"lwlock.Park":        {"Sleep"},
-	"lwlock.Unpark":      {"Wake"},
-	"lwlock.Release":     {"Release"},
-	"lwlock.releaseSlow": {"Release"},
-	"lwlock.wakeup":      {"wakeOnce: WakeupCheck", "Wakeup"},
-	"proc.Take":          {"WaitingFlag"},
-	"proc.Wake":          {"Post: Wake", "WaitingFlag"},
-	"lwlock.WaitForVar":  {"WaitVarReleaseOK"},
-	"lwlock.checkVar":    {"(variable): Variable", "CheckVar"},
-	"lwlock.exchangeVar": {"Variable"},
-	"lwlock.SpinLock":    {"Spinlock"},
-	"lwlock.SpinUnlock":  {"Spinlock"},
+	"lwlock.Acquire":         {"Attempt"},
+	"lwlock.addUnless":       {"Attempt"},
+	"lwlock.refused":         {"AttemptUndo"},
+	"lwlock.await":           {"AcquireReleaseOK"},
+	"lwlock.spinFor":         {"SpinForLock"},
+	"lwlock.enqueue":         {"EnqueueFlag"},
+	"lwlock.dequeueSelf":     {"HasWaiters: DequeueFlag", "allowWakeups: DequeueReleaseOK", "node.Waiting: WaitingFlag"},
+	"lwlock.sleep":           {"WaitingFlag"},
+	"lwlock.Park":            {"Sleep"},
+	"lwlock.Unpark":          {"Wake"},
+	"lwlock.Release":         {"Release"},
+	"lwlock.releaseSlow":     {"Release"},
+	"lwlock.wakeup":          {"wakeOnce: WakeupCheck", "Wakeup"},
+	"proc.Take":              {"WaitingFlag"},
+	"proc.Wake":              {"Post: Wake", "WaitingFlag"},
+	"lwlock.WaitForVar":      {"WaitVarReleaseOK"},
+	"lwlock.checkVar":        {"(variable): Variable", "CheckVar"},
+	"lwlock.exchangeVar":     {"Variable"},
+	"lwlock.ReleaseClearVar": {"Variable"},
+	"lwlock.SpinLock":        {"Spinlock"},
+	"lwlock.SpinUnlock":      {"Spinlock"},
 
 	"bufstate.LockHeader":     {"LockHeader"},
 	"bufstate.UnlockHeader":   {"UnlockHeader"},
