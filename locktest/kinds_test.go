@@ -116,6 +116,40 @@ func TestALockMayLimitItsReaders(t *testing.T) {
 	logOf(t, func() *strict { return new(strict) }, brief)
 }
 
+// watchful reports a goroutine that takes a second hold, as deadlock detectors do.
+type watchful struct {
+	sync.RWMutex
+	holders   sync.Map
+	recursive *atomic.Bool
+}
+
+func goroutineNumber() string {
+	var stack [32]byte
+	return strings.Fields(string(stack[:runtime.Stack(stack[:], false)]))[1]
+}
+
+func (l *watchful) noteIf(held bool) bool {
+	if _, again := l.holders.Load(goroutineNumber()); again {
+		l.recursive.Store(true)
+	} else if held {
+		l.holders.Store(goroutineNumber(), true)
+	}
+	return held
+}
+
+func (l *watchful) RLock()         { l.RWMutex.RLock(); l.noteIf(true) }
+func (l *watchful) TryRLock() bool { return l.noteIf(l.RWMutex.TryRLock()) }
+func (l *watchful) RUnlock()       { l.holders.Delete(goroutineNumber()); l.RWMutex.RUnlock() }
+func (l *watchful) TryLock() bool  { l.noteIf(false); return l.RWMutex.TryLock() }
+
+func TestALockMayForbidRecursiveReading(t *testing.T) {
+	var recursive atomic.Bool
+	locktest.Run(t, func() *watchful { return &watchful{recursive: &recursive} }, brief)
+	if recursive.Load() {
+		t.Error("a goroutine asked for the lock while it had a read hold")
+	}
+}
+
 func TestCapacityBoundsHandles(t *testing.T) {
 	const capacity = 3
 	locktest.RunHandles(t, func() *numbered { return new(numbered) }, func(l *numbered) *sync.RWMutex {

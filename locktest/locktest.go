@@ -69,8 +69,8 @@ const (
 // it. The log names those that could not be used.
 //
 // A try may fail spuriously, but not for ever on a free lock. Each hold is
-// released by the goroutine that took it. One goroutine may have many read
-// holds, and Run briefly changes GOMAXPROCS: see [Capacity] and [KeepProcs].
+// released by the goroutine that took it, which has no other. Thousands may read
+// at once, and Run briefly changes GOMAXPROCS: see [Capacity] and [KeepProcs].
 //
 // Run usually takes under a second, but several for a lock that spins without
 // yielding. It stops in time for the test's deadline. Goroutines that are stuck

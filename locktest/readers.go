@@ -3,6 +3,7 @@ package locktest
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -40,26 +41,21 @@ func (s *session) wakeReaders(u *subject) {
 }
 
 // pileSizes are where a count of readers may wrap, turn negative or reach a writer's mark.
-var pileSizes = []int{4, 8, 16, 32, 64, 100, 128, 256, 512, 1000, 1 << 10, 1 << 11, 1 << 12, 1 << 13, 10_000, 1 << 14, 1 << 15, 1 << 16, 100_000, 1 << 20}
+// Each hold has a goroutine, whose stack sets the limit.
+var pileSizes = []int{4, 8, 16, 32, 64, 100, 128, 256, 512, 1000, 1 << 10, 1 << 11, 1 << 12, 1 << 13, 10_000, 1 << 14, 1 << 15, 1 << 16}
 
 const (
-	// Piles up to this size are worth some overtime.
-	essentialPile = 1 << 16
 	// Each hold needs a handle if the lock has them, and handles may be large.
 	largestPileOfHandles = 1 << 12
-	// A pile is shared among this many goroutines, each of which takes many holds.
-	pilers = 32
+	// Piles up to this size are made however slow the lock.
+	smallPile = 32
 )
 
 // overflowReaders piles up ever more read holds, until the lock or the time allows no more.
 func (s *session) overflowReaders() {
 	perHold := time.Hour
 	for _, size := range pileSizes {
-		allowed := s.most / 2
-		if size > essentialPile {
-			allowed = s.usual
-		}
-		tooSlow := size > pilers && perHold*time.Duration(size) > allowed
+		tooSlow := size > smallPile && perHold*time.Duration(size) > s.most/2
 		if tooSlow || size >= s.capacity || s.ownHandles && size > largestPileOfHandles || s.stop.Load() {
 			return
 		}
@@ -81,8 +77,9 @@ type pile struct {
 	subject *subject
 	// writer is the handle for tries.
 	writer *handle
-	// enough stops the piling, and refusal is the lock's panic at its limit.
-	enough  atomic.Bool
+	// A reader sends on answered when the lock lets it in or panics, and stays until leave is closed.
+	answered, leave chan struct{}
+	// refusal is the lock's panic at its limit.
 	refusal atomic.Pointer[string]
 }
 
@@ -90,27 +87,26 @@ type pile struct {
 // beside the last that remains. A lock may set a limit, by making a reader wait
 // or by a panic of its own, and then the pile is not complete.
 func (s *session) pileUp(u *subject, size int) (took time.Duration, complete bool) {
-	doing := fmt.Sprintf("readers took up to %d holds at once, several to a goroutine (locktest.Capacity sets a limit)", size)
+	doing := fmt.Sprintf("up to %d readers held the lock at once (locktest.Capacity sets a limit)", size)
 	s.announce(doing)
-	p := &pile{session: s, subject: u, writer: u.handle(0)}
+	p := &pile{session: s, subject: u, writer: u.handle(0), answered: make(chan struct{}, 1), leave: make(chan struct{})}
 	u.handle(size)
 	start := time.Now()
 	first := s.hold(u, 1, s.shape.read)
-	var others []*caller
+	var readers sync.WaitGroup
 	complete = true
-	for parts, held := min(size, pilers)-1, 1; parts > 0 && complete; parts-- {
-		share := (size - held) / parts
-		c := &caller{returned: make(chan struct{}), leave: make(chan struct{}), gone: make(chan struct{})}
-		from := held + 1
-		s.spawn(func() { p.add(c, from, from+share) })
-		others, held = append(others, c), held+share
-		complete = s.comes(c.returned, 2*turnsToBlock) && p.refusal.Load() == nil && !s.stop.Load()
-		if complete {
+	// A goroutine for each hold, since a lock may forbid recursive ones.
+	for n := 2; n <= size && complete; n++ {
+		s.spawnIn(&readers, func() { p.read(n) })
+		complete = s.comes(p.answered, 2*turnsToBlock) && p.refusal.Load() == nil && !s.stop.Load()
+		if complete && (n <= 300 || n%256 == 0 || n%250 == 0) {
 			p.tryToWrite()
 		}
 	}
 	took = time.Since(start)
-	p.enough.Store(true)
+	crowd := &caller{leave: p.leave, gone: make(chan struct{})}
+	go func() { readers.Wait(); close(crowd.gone) }()
+	others := []*caller{crowd}
 	if refusal := p.refusal.Load(); refusal != nil {
 		// The lock may be in any state, so the holds stay.
 		s.note("the lock refused to have %d read holds at once, with the panic %q", size, *refusal)
@@ -129,32 +125,24 @@ func (s *session) pileUp(u *subject, size int) (took time.Duration, complete boo
 	return took, complete
 }
 
-// add takes the holds numbered from up to end, and now and then tries to write.
-func (p *pile) add(c *caller, from, end int) {
-	u := p.subject
-	unlocks := make([]func(), 0, end-from)
-	func() {
-		defer p.catchRefusal()
-		for n := from; n < end && !p.enough.Load() && !p.stop.Load(); n++ {
-			unlocks = append(unlocks, u.handle(n).take(p.shape.read, u.keys[0]))
-			p.enter(&u.cells[0], 1)
-			p.step(0)
-			// A goroutine with only one hold must not look recursive.
-			if n > from && (n <= 300 || n%256 == 0 || n%250 == 0) && !p.enough.Load() {
-				p.tryToWrite()
-			}
-		}
-	}()
-	close(c.returned)
-	if p.stay(c.leave); p.refusal.Load() != nil {
+func (p *pile) read(n int) {
+	unlock := p.take(n)
+	if p.answered <- struct{}{}; unlock == nil {
 		return
 	}
-	for _, unlock := range unlocks {
-		u.cells[0].inside.Add(-1)
+	if p.stay(p.leave); p.refusal.Load() == nil {
+		p.subject.cells[0].inside.Add(-1)
 		unlock()
 		p.step(0)
 	}
-	close(c.gone)
+}
+
+// take returns nil if the lock panics.
+func (p *pile) take(n int) (unlock func()) {
+	defer p.catchRefusal()
+	unlock = p.subject.handle(n).take(p.shape.read, p.subject.keys[0])
+	p.enter(&p.subject.cells[0], 1)
+	return unlock
 }
 
 func (p *pile) tryToWrite() {
