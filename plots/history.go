@@ -40,7 +40,7 @@ func WriteHistory(dir string, h results.Header, trends []analysis.Trend, format 
 }
 
 func historySheet(h results.Header, curve results.Key, trends []analysis.Trend) sheet {
-	const width, panelHeight, titleHeight = 760, 190, 18
+	const width, panelHeight, titleHeight, mostNamed = 760, 220, 18, 2
 	var variants []string
 	var counts []int
 	lastDay := 0
@@ -58,10 +58,11 @@ func historySheet(h results.Header, curve results.Key, trends []analysis.Trend) 
 
 	s := sheet{
 		name: "history-" + curve.Scenario, title: curve.Scenario + ": change since the first day", width: width, height: vg.Length(rows) * panelHeight,
-		subtitles: []string{h.Machine.Class, analysis.Curve{Key: curve}.Setting()},
+		subtitles: []string{h.Machine.Class + datesOf(h.Days), analysis.Curve{Key: curve}.Setting()},
 		footnote:  "Each variant is taken against the yardstick of its own day, where there is one. Bands are the 95% intervals of each day's runs. Drawn by atomstress.",
 	}
 	pens, panels := variantPens(variants), make([][]trace, len(counts))
+	drifts := make([][]string, len(counts))
 	for _, variant := range variants {
 		s.legend = append(s.legend, legendKey{variant, pens[variant]})
 	}
@@ -72,24 +73,42 @@ func historySheet(h results.Header, curve results.Key, trends []analysis.Trend) 
 		}
 		at := slices.Index(counts, t.Workers)
 		panels[at] = append(panels[at], line)
+		if t.Drifts() {
+			drifts[at] = append(drifts[at], t.Variant)
+		}
 	}
-	x, y := dayAxis(h.Days, lastDay, panelWidth-chartInset), ratioAxis("over the first day", slices.Concat(panels...))
+	x, y := dayAxis(h.Days, lastDay, panelWidth-chartInset), ratioAxis("throughput over the first day's", slices.Concat(panels...))
 	s.body = func(canvas draw.Canvas) {
 		for i, traces := range panels {
 			left, top := vg.Length(i%columns)*panelWidth, vg.Length(i/columns)*panelHeight
 			panel := draw.Crop(canvas, left, left+panelWidth-width-8, s.height-top-panelHeight+6, -top-titleHeight)
 			data := chart{x: x, y: y, traces: traces, level: &pen{color: inkColor}}.draw(panel)
-			canvas.FillText(aligned(sansText(12, inkColor), draw.XLeft, draw.YBottom), vg.Point{X: data.Min.X, Y: data.Max.Y + 3}, text.Count(counts[i], "worker"))
+			title := text.Count(counts[i], "worker")
+			if n := len(drifts[i]); n > mostNamed {
+				title += fmt.Sprintf(": drift in %d variants", n)
+			} else if n > 0 {
+				title += ": drift in " + text.Plain(text.List(drifts[i]))
+			}
+			canvas.FillText(aligned(sansText(12, inkColor), draw.XLeft, draw.YBottom), vg.Point{X: data.Min.X, Y: data.Max.Y + 3}, title)
 		}
 	}
 	return s
 }
 
-// dayAxis names as many days as fit, by their number and their commit.
+// datesOf gives the span of the days, if it is known, to follow other words.
+func datesOf(days []results.Day) string {
+	if len(days) == 0 || days[0].Started == "" || days[len(days)-1].Started == "" {
+		return ""
+	}
+	return text.Plain(fmt.Sprintf(", from %.10s to %.10s", days[0].Started, days[len(days)-1].Started))
+}
+
+// dayAxis names as many days as fit, the last among them, by their number and their commit.
 func dayAxis(days []results.Day, last int, width vg.Length) axis {
 	const labelWidth = 75
-	a := axis{label: "day and commit", min: -0.5, max: float64(last) + 0.5}
-	for day := 0; day <= last; day += 1 + (last+1)*labelWidth/int(width) {
+	step := 1 + (last+1)*labelWidth/int(width)
+	a := axis{label: "day and commit", min: -0.5, max: float64(last) + float64(step)/2}
+	for day := last % step; day <= last; day += step {
 		label := fmt.Sprint(day + 1)
 		if i := slices.IndexFunc(days, func(d results.Day) bool { return d.Day == day && d.Commit != "" }); i >= 0 {
 			label += fmt.Sprintf(": %.7s", text.Plain(days[i].Commit))
