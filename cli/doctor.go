@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -48,9 +47,7 @@ func (c *doctorCmd) Run(a *app) error {
 	}
 	findings = append(findings, tiers...)
 	if c.JSON {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return writeJSON(a.stdout, struct {
 			Machine  results.Machine    `json:"machine"`
 			Findings []settings.Finding `json:"findings"`
 		}{described, findings})

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -154,9 +153,7 @@ func (v topoView) writeJSON(w io.Writer) error {
 			out.Boundaries = append(out.Boundaries, boundary(b))
 		}
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
+	return writeJSON(w, out)
 }
 
 // kindNames names each kind of core, or none if all are of the fastest kind.

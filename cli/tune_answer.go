@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -136,10 +135,3 @@ func (a *tuneAnswer) write(w io.Writer) error {
 
 // wrapped fits a sentence to the terminal.
 func wrapped(sentence string) []string { return table.Paragraph(text.Plain(sentence), math.MaxInt) }
-
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
