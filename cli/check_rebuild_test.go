@@ -64,17 +64,19 @@ func TestCheckRebuildsAUsersProgram(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		run("go", "build", "-mod=mod", "-buildvcs=false", "-o", program)
+		run("go", "list", "-mod=mod", "-deps")
 		run("git", "add", "main.go", "go.mod", "go.sum")
 		run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", cost)
 	}
 	commit("10", "")
 	first := strings.TrimSpace(run("git", "rev-parse", "HEAD"))
-	run(program, "sweep", "own", "--workers", "1", "--runs", "3", "--time", "1s", "--no-plots", "--no-profile", "--out", "day")
-	if said := run(program, "baseline", "save", "day"); !strings.Contains(said, first[:12]) {
+	// go run stamps no commit, so the baseline must find its own.
+	run("go", "run", ".", "sweep", "own", "--workers", "1", "--runs", "3", "--time", "1s", "--no-plots", "--no-profile", "--out", "day")
+	if said := run("go", "run", ".", "baseline", "save", "day"); !strings.Contains(said, first[:12]) {
 		t.Fatalf("the baseline does not know its commit: %s", said)
 	}
 	commit("10000", `scenarios.Int("newer", "", 0, 0, 1)`)
+	run("go", "build", "-buildvcs=false", "-o", program)
 
 	var d verdict.Document
 	printed := run(program, "check", "--rebuild", "--time", "4s", "--json", "--no-plots", "--out", "checked")

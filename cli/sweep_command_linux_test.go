@@ -151,9 +151,9 @@ func TestInterruptedCommandIsTornDown(t *testing.T) {
 }
 
 func TestSlowCommandsAreRefusedWithinTheBudget(t *testing.T) {
-	t.Chdir(t.TempDir())
-	wantAll(t, runProgram(t, exitUsage, commandSweep("50", "--command", "a=sleep 0.3", "--time", "3s")...), "needs about --time")
-	wantAll(t, runProgram(t, exitUsage, commandSweep("1", "--command", "a=echo begun; sleep 600", "--time", "100ms", "--force")...), "--time 100ms is too short", "\n  begun")
+	t.Parallel() // It mostly waits.
+	wantAll(t, runProgram(t, exitUsage, commandSweep("50", "--command", "a=sleep 0.3", "--time", "3s", "--out", t.TempDir())...), "needs about --time")
+	wantAll(t, runProgram(t, exitUsage, commandSweep("1", "--command", "a=echo begun; sleep 600", "--time", "100ms", "--out", t.TempDir())...), "--time 100ms is too short", "\n  begun")
 }
 
 func TestStoredCommandsAreNeverRun(t *testing.T) {

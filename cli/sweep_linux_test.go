@@ -61,6 +61,7 @@ func longSweep(dir string) []string {
 }
 
 func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		signal  syscall.Signal
 		toChild bool

@@ -10,7 +10,7 @@ import (
 
 // checkCommandLine asks the release what it offers, and gives that to this tree.
 func (source trees) checkCommandLine(t *testing.T) {
-	old, new := build(t, source.old, "./cmd/atomstress"), build(t, source.new, "./cmd/atomstress")
+	old, new := build(t, source.old, "./cmd/atomstress"), source.program
 	dir := t.TempDir()
 	require := func(args ...string) {
 		if _, err := try(dir, new, args...); err != nil {

@@ -37,7 +37,7 @@ func (source trees) checkExamples(t *testing.T) {
 	runGo(t, dir, "test", "-mod=mod", "./...")
 
 	// Each program sweeps the scenarios that it adds, or whose variants it changes.
-	builtin := scenariosOf(t, build(t, source.new, "./cmd/atomstress"))
+	builtin := scenariosOf(t, source.program)
 	for _, main := range glob(t, dir, "*", "main.go") {
 		program, swept := build(t, dir, "./"+filepath.Base(filepath.Dir(main))), false
 		for name, s := range scenariosOf(t, program) {

@@ -19,7 +19,11 @@ import (
 const release = "ca9b50d"
 
 // trees are the directories of the release and of the working tree.
-type trees struct{ old, new string }
+type trees struct {
+	old, new string
+	// program is atomstress, built from the working tree.
+	program string
+}
 
 // The checks are subtests so that they share one copy of the release, and so
 // what the compiler has made of it.
@@ -28,10 +32,12 @@ func TestPromises(t *testing.T) {
 		t.Skip("builds the last release")
 	}
 	source := trees{old: checkOut(t), new: testenv.Root(t)}
+	source.program = build(t, source.new, "./cmd/atomstress")
 	t.Run("exported names", source.checkNames)
 	t.Run("examples", source.checkExamples)
 	t.Run("results", source.checkResults)
 	t.Run("command line", source.checkCommandLine)
+	t.Run("as a revision", source.checkAgainst)
 }
 
 func checkOut(t *testing.T) (dir string) {

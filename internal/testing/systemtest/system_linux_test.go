@@ -17,7 +17,7 @@ import (
 func need(t *testing.T, programs ...string) {
 	t.Helper()
 	if os.Getenv("CI") == "" && os.Getenv("ATOMSTRESS_SYSTEM") == "" {
-		t.Skip("takes minutes: set ATOMSTRESS_SYSTEM=1 to run it")
+		t.Skip("takes minutes: run it with ATOMSTRESS_SYSTEM=1 go test -timeout 40m ./internal/testing/systemtest")
 	}
 	for _, program := range programs {
 		testenv.Program(t, program)
