@@ -88,6 +88,7 @@ func (c *baselineSaveCmd) Run(a *app) error {
 	switch stored := saved.Result.Header.Tool.Commit; {
 	case rebuild.CheckStored(stored) == nil:
 		facts += fmt.Sprintf(", commit %.12s", stored)
+	case r.Header.Plan.Programs != nil: // No commit could be rebuilt into its commands.
 	case saved.Result == r:
 		a.warnf("the baseline does not know its commit, so check --rebuild cannot use it: %s. If you know the commit, save with --force --commit REVISION", text.Plain(noCommit.Error()))
 	default:

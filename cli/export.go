@@ -7,9 +7,9 @@ import (
 	"os"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/kernel/whole"
 	"github.com/atomstress/atomstress/internal/output/export"
 	"github.com/atomstress/atomstress/internal/output/table"
-	"github.com/atomstress/atomstress/internal/output/whole"
 	"github.com/atomstress/atomstress/results"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/kernel/whole"
 	"github.com/atomstress/atomstress/internal/output/html"
-	"github.com/atomstress/atomstress/internal/output/whole"
 )
 
 func init() { command[reportCmd]("report", "Write results as one self-contained HTML page.") }

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/output/whole"
+	"github.com/atomstress/atomstress/internal/kernel/whole"
 	"github.com/atomstress/atomstress/internal/text"
 )
 

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/atomstress/atomstress/internal/kernel/filelock"
+	"github.com/atomstress/atomstress/internal/kernel/whole"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -98,11 +97,11 @@ func (s *Saved) write(r *results.Result) error {
 		_, zipErr := plain.WriteTo(zipper)
 		err = errors.Join(err, zipErr, zipper.Close())
 	}
-	if err := errors.Join(err, os.MkdirAll(filepath.Dir(s.Path), 0o777)); err != nil {
+	if err != nil {
 		return err
 	}
 	s.Result, s.Bytes, s.Days = r, file.Len(), len(Days(r))
-	return maybe.WriteFile(s.Path, file.Bytes(), 0o666)
+	return whole.WriteFile(s.Path, file.Bytes())
 }
 
 // lock takes the directory, since a baseline's own file is replaced by each save.
