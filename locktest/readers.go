@@ -41,7 +41,6 @@ func (s *session) wakeReaders(u *subject) {
 }
 
 // pileSizes are where a count of readers may wrap, turn negative or reach a writer's mark.
-// Each hold has a goroutine, whose stack sets the limit.
 var pileSizes = []int{4, 8, 16, 32, 64, 100, 128, 256, 512, 1000, 1 << 10, 1 << 11, 1 << 12, 1 << 13, 10_000, 1 << 14, 1 << 15, 1 << 16}
 
 const (
@@ -56,7 +55,7 @@ func (s *session) overflowReaders() {
 	perHold := time.Hour
 	for _, size := range pileSizes {
 		tooSlow := size > smallPile && perHold*time.Duration(size) > s.most/2
-		if tooSlow || size >= s.capacity || s.ownHandles && size > largestPileOfHandles || s.stop.Load() {
+		if tooSlow || size > largestPile || size >= s.capacity || s.ownHandles && size > largestPileOfHandles || s.stop.Load() {
 			return
 		}
 		took, complete := s.pileUp(s.newSubject(), size)
