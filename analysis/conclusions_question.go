@@ -19,19 +19,20 @@ const controlTolerance = 0.02
 func answers(s *Summary) (found []Finding) {
 	for _, p := range preset.Of(s.Header.Plan) {
 		if p.Question != nil {
-			found = append(found, answer(s, p.Question)...)
+			found = append(found, answer(s, p)...)
 		}
 	}
 	return found
 }
 
-func answer(s *Summary, q *preset.Question) []Finding {
+func answer(s *Summary, p preset.Preset) []Finding {
+	q := p.Question
 	worker := cmp.Or(q.Worker, "worker")
 	var verdicts, counters []Finding
 	controls := make([][]reading, len(q.Controls))
 	gained := false
 	for _, c := range s.Curves {
-		if c.Scenario != q.Scenario || len(c.Variants) == 0 || c.Variants[0] != q.Reference {
+		if !p.Sweeps(c.Scenario) || len(c.Variants) == 0 || c.Variants[0] != q.Reference {
 			continue
 		}
 		var asked []reading
@@ -75,9 +76,9 @@ func answer(s *Summary, q *preset.Question) []Finding {
 		}
 		verdicts = slices.Insert(verdicts, at, Finding{Text: fmt.Sprintf("Negative control, %s: %s.", control.Name, clause)})
 	}
-	if p := q.Published; p != nil {
-		sentence := fmt.Sprintf("Published, not measured here: %s, on %s.", p.Claim, p.Machine)
-		verdicts = append(verdicts, Finding{Text: sentence + smallerMachine(s.Header.Machine, p, gained)})
+	if claim := q.Published; claim != nil {
+		sentence := fmt.Sprintf("Published, not measured here: %s, on %s.", claim.Claim, claim.Machine)
+		verdicts = append(verdicts, Finding{Text: sentence + smallerMachine(s.Header.Machine, claim, gained)})
 	}
 	first := min(len(counters), 1)
 	return slices.Concat(verdicts, counters[:first], lesser, counters[first:])

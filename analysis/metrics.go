@@ -17,7 +17,7 @@ type Metric struct {
 	Name string
 	// Title reads well in a sentence.
 	Title string
-	// Unit is "ns" for a time, "index" for a fairness from 0 to 1, and "count" otherwise.
+	// Unit is "ns" for a time, "index" for a share or a fairness from 0 to 1, and "count" otherwise.
 	Unit string
 }
 
@@ -42,6 +42,7 @@ func Metrics() []Metric {
 		{"cache-misses", "cache misses per operation", "count"},
 		{"allocs", "allocations per operation", "count"},
 		{"alloc-bytes", "bytes allocated per operation", "count"},
+		{"hit-rate", "buffer hit rate", "index"},
 	}
 }
 
@@ -133,6 +134,7 @@ func (q quotients) addCounts(c *results.Counts) {
 	q.add("parks", float64(c.Parks), ops)
 	q.add("list-hold", float64(c.ListHoldNS), float64(c.ListHolds))
 	q.add("list-length", float64(c.ListLengths), float64(c.Enqueues))
+	q.add("hit-rate", float64(c.PageHits), float64(c.PageHits+c.PageMisses))
 }
 
 func addTries(sums, more map[string]results.Tries) {

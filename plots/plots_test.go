@@ -133,7 +133,7 @@ func TestEveryMetricDrawsOrIsUnavailable(t *testing.T) {
 	spec := synth.Small(1)
 	spec.Profiles = true
 	for _, m := range analysis.Metrics() {
-		if slices.Contains([]string{"cycles", "cache-misses", "socket-fairness", "allocs", "alloc-bytes"}, m.Name) {
+		if slices.Contains([]string{"cycles", "cache-misses", "socket-fairness", "allocs", "alloc-bytes", "hit-rate"}, m.Name) {
 			if _, err := Draw(summariesOf(spec), Options{Metric: m.Name}); err == nil || !strings.Contains(err.Error(), "unavailable") {
 				t.Errorf("%s gave %v", m.Name, err)
 			}

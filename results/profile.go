@@ -48,6 +48,9 @@ type Counts struct {
 	Spins       uint64 `json:"spins,omitempty"`
 	SpinSleeps  uint64 `json:"spin_sleeps,omitempty"`
 	Parks       uint64 `json:"parks,omitempty"`
+	// PageHits and PageMisses count reads of a buffer pool once its first pages have gone.
+	PageHits   uint64 `json:"page_hits,omitempty"`
+	PageMisses uint64 `json:"page_misses,omitempty"`
 }
 
 // Tries counts atomic operations and the compare-and-swaps that failed in them.

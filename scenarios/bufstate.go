@@ -71,6 +71,8 @@ func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
 	}
 	pages, visitors := SharedSlice[bufferPage](rig.Env, n), make([]*bufferVisitor, rig.Workers)
 	rig.Names = []probe.Name{probe.One("hot buffer", &buffers[0]), probe.Each("other buffers", buffers), probe.One("buffer mapping", pool)}
+	const refills = 4
+	rig.fillingMisses = refills*n/rig.Workers + 1
 	return Workload{
 		Start: func(w *Worker) Batch {
 			locks, pins, v := newLockWorker[S](rig, w), Private[bufstate.Worker[S]](w), Private[bufferVisitor](w)

@@ -31,6 +31,8 @@ type lockRig struct {
 	*Env
 	// Names labels the locks in the counts. Set it before any worker starts.
 	Names []probe.Name
+	// fillingMisses is each probe's FillingMisses.
+	fillingMisses int
 
 	strategy string
 	config   lwlock.Config
@@ -85,6 +87,6 @@ func newLockWorker[S atomics.Strategy](rig *lockRig, w *Worker) *lwlock.Worker[S
 func (rig *lockRig) newProbe(w *Worker) *probe.Probe {
 	p := Private[probe.Probe](w)
 	p.Init(rig.strategy, rig.Names)
-	rig.probes[w.ID] = p
+	p.FillingMisses, rig.probes[w.ID] = rig.fillingMisses, p
 	return p
 }

@@ -89,6 +89,8 @@ func buildBufstateTwin(rig *lockRig) Workload {
 	}
 	pages, visitors := SharedSlice[bufferPage](rig.Env, n), make([]*bufferVisitor, rig.Workers)
 	rig.Names = []probe.Name{probe.One("hot buffer", &buffers[0]), probe.Each("other buffers", buffers), probe.One("buffer mapping", pool)}
+	const refills = 4
+	rig.fillingMisses = refills*n/rig.Workers + 1
 	return Workload{
 		Start: func(w *Worker) Batch {
 			locks, pins, v := newLockWorkerTwin(rig, w), Private[twin.BufferWorker](w), Private[bufferVisitor](w)

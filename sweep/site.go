@@ -13,6 +13,7 @@ import (
 	"github.com/atomstress/atomstress/internal/measure/crew"
 	"github.com/atomstress/atomstress/internal/measure/external"
 	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/measure/preset"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -101,7 +102,7 @@ func (c *Config) sites() ([]*site, error) {
 			if err := c.seat(p, settings, manner, policy); err != nil {
 				return nil, err
 			}
-			p.chooseSlice(scenario.MinSlice, c.Slice)
+			p.chooseSlice(max(scenario.MinSlice, preset.MinSlice(c.Header.Plan, e.Scenario)), c.Slice)
 			all = append(all, p)
 		}
 	}

@@ -41,6 +41,21 @@ type Counters struct {
 	Spins, SpinSleeps, Parks uint64
 	// EmptyWakeups found nobody to wake; CleanupWaits slept for a pin count.
 	EmptyWakeups, CleanupWaits uint64
+	// PageHits and PageMisses count the reads that follow a probe's FillingMisses.
+	PageHits, PageMisses uint64
+}
+
+// ReadPage counts a lookup in a buffer pool.
+func (p *Probe) ReadPage(hit bool) {
+	switch {
+	case p.FillingMisses > 0 && !hit:
+		p.FillingMisses--
+	case p.FillingMisses > 0:
+	case hit:
+		p.PageHits++
+	default:
+		p.PageMisses++
+	}
 }
 
 // Words that need no Name follow the named ones.

@@ -40,6 +40,9 @@ type Probe struct {
 	Mutation Mutation
 	// Futex, if set, stands in for the kernel's.
 	Futex Futex
+	// FillingMisses is how many more misses come before reads are counted. Until
+	// then a hit rate would tell only how the pool was first filled.
+	FillingMisses int
 
 	recipe    strategies.Recipe
 	emulated  bool

@@ -778,6 +778,7 @@ func (w *BufferWorker) Read(page bufstate.Page) (*bufstate.Buffer, error) {
 	b := lookupOfPool(w.pool, page)
 	valid := b != nil && w.Pin(b)
 	w.locks.Release(partition)
+	w.self.Probe.ReadPage(b != nil)
 	if valid {
 		return b, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/atomstress/atomstress/results"
 )
@@ -41,6 +42,8 @@ type Experiment struct {
 	// CountsOn2CPUs thins the default worker counts of a small machine. Each
 	// further CPU allows one more.
 	CountsOn2CPUs int `json:"counts_on_2_cpus"`
+	// MinSliceMS is for state so large that a shorter slice would run on cold caches.
+	MinSliceMS int `json:"min_slice_ms"`
 }
 
 //go:embed *.json
@@ -64,6 +67,23 @@ var parsed = sync.OnceValue(func() (all []Preset) {
 
 // All lists the presets by name. The caller must not change them.
 func All() []Preset { return parsed() }
+
+// MinSlice returns the shortest slice that a plan's presets allow a scenario, or zero.
+func MinSlice(plan results.Plan, scenario string) (least time.Duration) {
+	for _, p := range Of(plan) {
+		for _, e := range p.Experiments {
+			if e.Scenario == scenario {
+				least = max(least, time.Duration(e.MinSliceMS)*time.Millisecond)
+			}
+		}
+	}
+	return least
+}
+
+// Sweeps reports whether p has an experiment on a scenario.
+func (p Preset) Sweeps(scenario string) bool {
+	return slices.ContainsFunc(p.Experiments, func(e Experiment) bool { return e.Scenario == scenario })
+}
 
 // Of returns the presets that a plan was made from, as far as this build has them.
 func Of(plan results.Plan) []Preset {

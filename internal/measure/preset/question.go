@@ -10,7 +10,8 @@ import (
 // Question asks what a proposed change gains over the code as it is.
 type Question struct {
 	// Title names the change at the head of a figure.
-	Title    string `json:"title"`
+	Title string `json:"title"`
+	// Scenario is the one that the figure draws. The answer judges all of the preset's.
 	Scenario string `json:"scenario"`
 	// Reference is the variant that stands for the code as it is.
 	Reference string `json:"reference"`

@@ -19,7 +19,7 @@ import (
 func Bench(w io.Writer, s *analysis.Summary) error {
 	// The label is no configuration line: benchstat would not compare across it.
 	out := bytes.NewBufferString("# atomstress: " + text.Plain(s.Label) + "\n")
-	for _, unit := range []string{"ops/s", "fairness", "socket-fairness"} {
+	for _, unit := range []string{"ops/s", "fairness", "socket-fairness", "hit-rate"} {
 		fmt.Fprintf(out, "Unit %s better=higher\n", unit)
 	}
 	line := benchfmt.Result{Iters: 1}

@@ -132,7 +132,7 @@ func TestBenchstatComparesTwoExports(t *testing.T) {
 
 func TestMarkdownKeepsTextOutOfTheMarkup(t *testing.T) {
 	got := exported(t, Markdown, steady()).String()
-	for _, want := range []string{`# atomstress: =1+1 &lt;b&gt;&amp;"\|/v-1`, "beats reread", "| 1 | reread | 1.00M | 1.00M to 1.00M |", "p99 latency", "bytes allocated per operation: unavailable", "| CPUs used | 2 of 2 |"} {
+	for _, want := range []string{`# atomstress: =1+1 &lt;b&gt;&amp;"\|/v-1`, "beats reread", "| 1 | reread | 1.00M | 1.00M to 1.00M |", "p99 latency", "buffer hit rate: unavailable", "| CPUs used | 2 of 2 |"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %s in:\n%s", want, got)
 		}

@@ -26,6 +26,11 @@ func Sum(ops uint64, probes []*probe.Probe) *results.Counts {
 		sum.Spins += p.Spins
 		sum.SpinSleeps += p.SpinSleeps
 		sum.Parks += p.Parks
+		sum.PageHits += p.PageHits
+		sum.PageMisses += p.PageMisses
+	}
+	if sum.PageMisses == 0 { // A pool that holds every page has no rate worth reporting.
+		sum.PageHits = 0
 	}
 	return sum
 }

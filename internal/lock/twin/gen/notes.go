@@ -73,6 +73,7 @@ var notes = []note{
 	{in: "lwlock.wakeup", line: "proc.Take[S]", after: "l.list().Length--"},
 	{in: "lwlock.wakeWatchers", line: "proc.Take[S]", after: "l.list().Length--"},
 	{in: "lwlock.wakeup", line: "proc.Wake[S]", before: "if taken.First == nil { $.EmptyWakeups++ }"},
+	{in: "bufstate.Read", line: "if valid {", before: "$.ReadPage(b != nil)"},
 	{in: "bufstate.LockForCleanup", line: "w.signal.Take()", before: "$.CleanupWaits++"},
 }
 
