@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -215,9 +214,7 @@ func (c *verifyCmd) replay(a *app) error {
 
 func (c *verifyCmd) conclude(a *app, result verifyResult, writeText func(io.Writer)) error {
 	if c.JSON {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(result); err != nil {
+		if err := writeJSON(a.stdout, result); err != nil {
 			return err
 		}
 	} else {

@@ -14,7 +14,7 @@ func TestTheHitRateWaitsForThePoolToSettle(t *testing.T) {
 		misses, buffers string
 		// want is NaN where there must be no rate.
 		want float64
-	}{{"25", "64", 0.75}, {"100", "64", 0}, {"0", "64", math.NaN()}, {"25", "4096", math.NaN()}} {
+	}{{"25", "64", 0.75}, {"100", "64", 0}, {"0", "64", math.NaN()}, {"25", "1024", math.NaN()}, {"25", "4096", math.NaN()}} {
 		// Each visit that is not meant to miss goes to the hot page, which the clock never takes.
 		env := testEnv(s, 1, map[string]string{"misses": c.misses, "buffers": c.buffers, "skew": "100", "think": "0", "postgres": "master"})
 		env.Instrumented = true

@@ -29,8 +29,11 @@ func Sum(ops uint64, probes []*probe.Probe) *results.Counts {
 		sum.PageHits += p.PageHits
 		sum.PageMisses += p.PageMisses
 	}
-	if sum.PageMisses == 0 { // A pool that holds every page has no rate worth reporting.
-		sum.PageHits = 0
+	// A hit rate has no interval, so it needs enough reads to be right within a
+	// point. A pool that holds every page has none worth reporting.
+	const leastReads = 10_000
+	if sum.PageMisses == 0 || sum.PageHits+sum.PageMisses < leastReads {
+		sum.PageHits, sum.PageMisses = 0, 0
 	}
 	return sum
 }
