@@ -28,9 +28,9 @@ func answers(s *Summary) (found []Finding) {
 func answer(s *Summary, p preset.Preset) []Finding {
 	q := p.Question
 	worker := cmp.Or(q.Worker, "worker")
-	var verdicts, counters []Finding
+	var judged []curveAnswer
+	var counters []Finding
 	controls := make([][]reading, len(q.Controls))
-	gained := false
 	for _, c := range s.Curves {
 		if !p.Sweeps(c.Scenario) || len(c.Variants) == 0 || c.Variants[0] != q.Reference {
 			continue
@@ -49,25 +49,23 @@ func answer(s *Summary, p preset.Preset) []Finding {
 			continue
 		}
 		sentence, telling := proposalSentence(q, c.Name, asked, worker, s.Header.Machine.CPUs)
-		weight := 0.0
-		if telling.Differs {
-			weight = math.Copysign(sureLogRatio(telling.Ratio), telling.Ratio.Value-1)
-			gained = gained || weight > 0
-		}
-		verdicts = append(verdicts, Finding{Text: "Answer: " + sentence + ".", Curve: c.Key, weight: weight})
+		wins, losses := winsAndLosses(asked)
+		gain, loss := surestChange(wins), surestChange(losses)
+		judged = append(judged, curveAnswer{Finding{Text: "Answer: " + sentence + ".", Curve: c.Key}, gain, loss})
 		if changes := counterChanges(q.Counters, c.Points[telling.position].Variant(q.Reference), telling.Measurement); changes != "" {
-			counters = append(counters, Finding{Curve: c.Key, weight: weight, Text: fmt.Sprintf("At %s in %s, %s takes %s.", text.Count(telling.workers, worker), c.Name, q.Proposal.Name, changes)})
+			counters = append(counters, Finding{Curve: c.Key, weight: max(gain, loss), Text: fmt.Sprintf("At %s in %s, %s takes %s.", text.Count(telling.workers, worker), c.Name, q.Proposal.Name, changes)})
 		}
 	}
+	// Of many curves' answers, the best and the worst come before what qualifies them all.
+	verdicts, lesser := bestAndWorst(judged)
 	if len(verdicts) == 0 {
 		verdicts = []Finding{{Text: fmt.Sprintf("Answer: none. It needs the preset's points of %s, under %s and with %s as the reference.", q.Scenario, q.Proposal.Variant, q.Reference)}}
 	}
-	// Of many curves' answers, the best and the worst come before what qualifies them all.
-	slices.SortStableFunc(verdicts, func(a, b Finding) int { return cmp.Compare(b.weight, a.weight) })
-	slices.SortStableFunc(counters, func(a, b Finding) int { return cmp.Compare(math.Abs(b.weight), math.Abs(a.weight)) })
-	var lesser []Finding
-	if last := len(verdicts) - 1; last > 1 {
-		verdicts, lesser = []Finding{verdicts[0], verdicts[last]}, verdicts[1:last]
+	slices.SortStableFunc(counters, func(a, b Finding) int { return cmp.Compare(b.weight, a.weight) })
+	// This stands alone and early, so that a summary which is cut short still has it.
+	gained := slices.ContainsFunc(judged, func(a curveAnswer) bool { return a.gain > 0 })
+	if caveat := smallerMachine(s.Header.Machine, q.Published, gained); caveat != "" {
+		verdicts = append(verdicts, Finding{Text: caveat})
 	}
 	for i, control := range q.Controls {
 		clause, at := controlClause(controls[i], worker), len(verdicts)
@@ -77,11 +75,42 @@ func answer(s *Summary, p preset.Preset) []Finding {
 		verdicts = slices.Insert(verdicts, at, Finding{Text: fmt.Sprintf("Negative control, %s: %s.", control.Name, clause)})
 	}
 	if claim := q.Published; claim != nil {
-		sentence := fmt.Sprintf("Published, not measured here: %s, on %s.", claim.Claim, claim.Machine)
-		verdicts = append(verdicts, Finding{Text: sentence + smallerMachine(s.Header.Machine, claim, gained)})
+		verdicts = append(verdicts, Finding{Text: fmt.Sprintf("Published, not measured here: %s, on %s.", claim.Claim, claim.Machine)})
 	}
 	first := min(len(counters), 1)
 	return slices.Concat(verdicts, counters[:first], lesser, counters[first:])
+}
+
+// curveAnswer has a curve's surest gain and loss, as logarithms. It may have both.
+type curveAnswer struct {
+	Finding
+	gain, loss float64
+}
+
+func surestChange(changes []reading) (surest float64) {
+	for _, r := range changes {
+		surest = max(surest, sureLogRatio(r.Ratio))
+	}
+	return surest
+}
+
+// bestAndWorst picks the answer with the greatest gain, and of the rest that with the greatest loss.
+func bestAndWorst(all []curveAnswer) (chief, lesser []Finding) {
+	slices.SortStableFunc(all, func(a, b curveAnswer) int { return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(a.loss, b.loss)) })
+	worst := len(all) - 1
+	for i := worst - 1; i > 0; i-- {
+		if all[i].loss > all[worst].loss {
+			worst = i
+		}
+	}
+	for i, a := range all {
+		if i == 0 || i == worst {
+			chief = append(chief, a.Finding)
+		} else {
+			lesser = append(lesser, a.Finding)
+		}
+	}
+	return chief, lesser
 }
 
 // fewCPUs is too few for a claim about scaling, whatever machine it was made on.
@@ -90,14 +119,16 @@ const fewCPUs = 4
 // smallerMachine says so if this machine cannot be expected to repeat the claim.
 func smallerMachine(m results.Machine, p *preset.Published, gained bool) string {
 	switch cpus := text.Count(m.CPUs, "CPU"); {
+	case p == nil:
+		return ""
 	case m.Sockets == 1 && p.Sockets > 1:
-		return " This machine has one socket, so it cannot show what crossing them costs."
+		return "This machine has one socket, so it cannot show what crossing sockets costs."
 	case m.CPUs == 0 || m.CPUs >= p.CPUs && m.CPUs > fewCPUs:
 		return ""
 	case gained:
-		return fmt.Sprintf(" A gain on this machine's %s does not predict its size there.", cpus)
+		return fmt.Sprintf("A gain on this machine's %s does not predict its size on a large server.", cpus)
 	default:
-		return fmt.Sprintf(" This machine's %s may be too few to show it.", cpus)
+		return fmt.Sprintf("This machine's %s may be too few to show the published effect.", cpus)
 	}
 }
 

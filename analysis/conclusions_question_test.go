@@ -26,6 +26,29 @@ func TestAnAnswerJudgesEveryScenarioOfItsPreset(t *testing.T) {
 	wantSentences(t, spec, `^Answer: in waitlist the futex .* gains`, `^Answer: in lwlock no gain`)
 }
 
+func TestAGainIsNotHiddenByALossOnItsCurve(t *testing.T) {
+	chief, lesser := bestAndWorst([]curveAnswer{
+		{Finding{Text: "flat"}, 0, 0}, {Finding{Text: "worst"}, 0.01, 0.5}, {Finding{Text: "best"}, 0.1, 0.2}, {Finding{Text: "loss"}, 0, 0.3},
+	})
+	if len(lesser) != 2 || chief[0].Text != "best" || chief[1].Text != "worst" {
+		t.Errorf("got %v, and then %v", chief, lesser)
+	}
+}
+
+func TestEveryQuestionWarnsOfTwoCPUsRightAfterItsAnswer(t *testing.T) {
+	for _, p := range preset.All() {
+		if q := p.Question; q != nil {
+			spec := synth.Small(1)
+			e := &spec.Header.Plan.Experiments[0]
+			spec.Header.Plan.Preset, e.Scenario, e.Variants = p.Name, q.Scenario, []string{q.Reference, q.Proposal.Variant}
+			spec.Rate = func(results.Point, string) float64 { return 1e6 }
+			if found := Findings(Summarize(spec.Result())); !strings.HasPrefix(found[1].Text, "This machine") {
+				t.Errorf("%s says %v", p.Name, found[:2])
+			}
+		}
+	}
+}
+
 func TestASmallerMachineIsSaidToBeSo(t *testing.T) {
 	small, large := results.Machine{CPUs: 2, Sockets: 1}, results.Machine{CPUs: 384, Sockets: 2}
 	for _, c := range []struct {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/lock/probe"
 )
 
@@ -41,6 +42,9 @@ func logIsInOrder(db *DatabaseTwin, _ []probe.Access) error {
 }
 
 func TestEveryScheduleOfSnapshotsAndOfTheLog(t *testing.T) {
+	if !atomics.Assembly {
+		t.Skip("the race detector may be on, which is slow and has nothing to find where clients take turns")
+	}
 	type programs = []func(*ClientTwin)
 	read := func(c *ClientTwin) { c.takeSnapshot(); c.takeSnapshot() }
 	write := func(c *ClientTwin) { c.assignXid(); c.endTransaction() }
