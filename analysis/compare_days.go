@@ -124,6 +124,9 @@ type evidence struct {
 	*commonPoint
 	raw, relative, peer shift
 	hasPeer             bool
+	// program marks a command. Neither the yardstick nor another program need move
+	// with it, so they may excuse a change in its rate but cannot make one.
+	program bool
 }
 
 func (h *hearing) evidence(p *commonPoint, v views, variant string, d direction) evidence {
@@ -145,6 +148,7 @@ func (h *hearing) evidence(p *commonPoint, v views, variant string, d direction)
 		}
 	}
 	e := evidence{commonPoint: p, raw: v.raw[variant], relative: v.relative.today(variant, counted, limit, least)}
+	e.program = h.New.Plan.Programs.Command(variant) != nil
 	if _, e.hasPeer = v.peer[variant]; e.hasPeer {
 		e.peer = v.peer.today(variant, counted, limit, least)
 	}
@@ -156,6 +160,9 @@ func (h *hearing) evidence(p *commonPoint, v views, variant string, d direction)
 func (e evidence) proves(d direction, chance float64) (shift, bool) {
 	agrees := func(s, with shift) bool { return d.size(s) > d.size(with)/2 }
 	proved := func(s shift) bool { return d.size(s) > e.sharingMoved && d.proved(s, chance) }
+	if e.program && !d.proved(e.raw, chance) {
+		return e.raw, false
+	}
 	if proved(e.relative) && (e.hasPeer && agrees(e.peer, e.relative) || e.hasYardstick && agrees(e.raw, e.relative)) {
 		return e.relative, true
 	}
@@ -167,6 +174,8 @@ func (e evidence) proves(d direction, chance float64) (shift, bool) {
 func (e evidence) clears(loss direction, byPeers bool) (shift, bool) {
 	shows := func(s shift) bool { return loss.size(s) > nearThreshold*loss.threshold }
 	switch {
+	case e.program && loss.ruledOut(e.raw):
+		return e.raw, true
 	case !e.hasPeer:
 		return e.relative, loss.ruledOut(e.relative)
 	case loss.ruledOut(e.relative) && shows(e.peer) && (shows(e.raw) || !e.hasYardstick):

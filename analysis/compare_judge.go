@@ -153,7 +153,7 @@ func (h *hearing) judge(p *commonPoint, variant string) Change {
 	change.OldRate, change.OldRuns = p.old.rate(variant)
 	change.NewRate, change.NewRuns = p.new.rate(variant)
 	switch {
-	case p.old.unsettled(variant) || p.new.unsettled(variant):
+	case h.unsettled(p, variant):
 		change.Status, change.Unsettled, change.Confirmed, change.More = Unsure, true, false, math.Inf(1)
 	case f.Status == Slower && h.oneProgram():
 		change.Status, change.Confirmed, change.More = Unsure, false, 2
@@ -163,6 +163,13 @@ func (h *hearing) judge(p *commonPoint, variant string) Change {
 		change.Visible = min(change.Visible, h.Threshold)
 	}
 	return change
+}
+
+func (h *hearing) unsettled(p *commonPoint, variant string) bool {
+	if h.Paired {
+		return p.old.unsettledBeside(variant, p.new, variant) || p.new.unsettledBeside(variant, p.old, variant)
+	}
+	return p.old.unsettled(variant) || p.new.unsettled(variant)
 }
 
 // oneProgram reports two builds that are the same bytes, between which a loss can only be luck.

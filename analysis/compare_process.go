@@ -122,7 +122,25 @@ func (p *pointReadings) rate(variant string) (perSecond float64, runs int) {
 	return all.perSecond(), runs
 }
 
-func (p *pointReadings) unsettled(variant string) bool { return unsettled(p.seriesOf(variant)) }
+func (p *pointReadings) unsettled(variant string) bool {
+	return p.unsettledBeside(variant, p, results.Yardstick)
+}
+
+// unsettledBeside leaves out a trend that a control had in the same runs. A machine
+// that is slow for a while after each start gives one to all that it runs.
+func (p *pointReadings) unsettledBeside(variant string, controls *pointReadings, control string) bool {
+	beside := map[processID]*results.Series{}
+	for _, process := range controls.processes {
+		beside[process.processID] = process.series[control]
+	}
+	own := p.seriesOf(variant)
+	for i := range own {
+		if s, c := &own[i], beside[processID{own[i].Day, own[i].Stage, own[i].Run}]; c != nil && c.Trend > 0 && c.Ramp > 0 {
+			s.Trend, s.Ramp = s.Trend/c.Trend, s.Ramp/c.Ramp
+		}
+	}
+	return unsettled(own) && unsettled(p.seriesOf(variant))
+}
 
 // needsMoreDays reports a contended point whose spread between days is not known.
 func (p *pointReadings) needsMoreDays() bool {

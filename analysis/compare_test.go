@@ -113,6 +113,34 @@ func TestCompareAttributesChanges(t *testing.T) {
 	}
 }
 
+func TestATrendThatTheControlSharesUnsettlesNothing(t *testing.T) {
+	ramped := func(seed uint64, variants ...string) *results.Result {
+		r := fourVariants(seed).Result()
+		for i := range r.Series {
+			s := &r.Series[i]
+			if s.Trend = 1 + 0.001*float64((i*i+int(seed))%7); slices.Contains(variants, s.Variant) {
+				s.Trend += 0.1
+			}
+			s.Ramp = s.Trend
+		}
+		return r
+	}
+	for name, tc := range map[string]struct {
+		old, new []string
+		paired   bool
+		want     analysis.Verdict
+	}{
+		"its own":           {nil, []string{"b"}, false, analysis.CannotJudge},
+		"the yardstick's":   {nil, []string{"b", results.Yardstick}, false, analysis.Pass},
+		"one of two builds": {nil, []string{"b"}, true, analysis.CannotJudge},
+		"both builds":       {[]string{"b"}, []string{"b"}, true, analysis.Pass},
+	} {
+		if c := analysis.Compare(ramped(1, tc.old...), ramped(2, tc.new...), analysis.CompareOptions{Interleaved: tc.paired}); c.Verdict != tc.want {
+			t.Errorf("%s: %s", name, c.Explanation)
+		}
+	}
+}
+
 func TestCompareCannotJudge(t *testing.T) {
 	keep := func(r *results.Result, wanted func(results.Series) bool) {
 		r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return !wanted(s) })
@@ -421,4 +449,24 @@ func ExampleCompare() {
 	worst := c.Changes[0]
 	fmt.Printf("%s: %v is %s, %.0f%%\n", c.Verdict, worst.Cell, worst.Status, 100*worst.Value)
 	// Output: regression: tuned at lwlock place=cores sched=kernel workers=8 is slower, -10%
+}
+
+func TestACommandIsNotMovedByItsPeer(t *testing.T) {
+	commands := func(seed uint64) synth.Spec {
+		s := fourVariants(seed)
+		s.Header.Plan.Experiments[0].Variants = []string{"a", "b"}
+		s.Header.Plan.Programs = &results.Programs{Commands: []results.Command{{Name: "a"}, {Name: "b"}}}
+		return s
+	}
+	for _, change := range []factors{{"b": 2, "yardstick": 1.3}, {"b": 0.5, "yardstick": 0.7}, {"b": 0.5}, {"b": 2}} {
+		c := analysis.Compare(commands(1).Result(), change.applyTo(commands(2)).Result(), analysis.CompareOptions{})
+		for _, row := range c.Changes {
+			if row.Variant == "a" && (row.Status != analysis.Same || math.Abs(row.Value) > 0.05) {
+				t.Errorf("%v: a is %s by %.2f against %q", change, row.Status, row.Value, row.Against)
+			}
+		}
+		if strings.Contains(wordsOf(c), "--rebuild") || (variantsWith(c, analysis.Slower) == "b") != (change["b"] < 1) {
+			t.Errorf("%v: %s", change, wordsOf(c))
+		}
+	}
 }

@@ -31,7 +31,7 @@ func (h *hearing) verdict(old, new *results.Result) {
 	case ratePattern(h.Old.Plan) != ratePattern(h.New.Plan):
 		h.cannotJudge(NoCommonPoint, "the results read their commands' rates by different patterns, so they count different things. Measure both with the same one.")
 	case h.machineReplaced():
-		h.cannotJudge(MachineChanged, "the machine changed. The yardstick moved, and the kernel or microcode is not the same. Use check --rebuild, measure a new baseline, or gate on raw throughput with --absolute.")
+		h.cannotJudge(MachineChanged, "the machine changed. The yardstick moved, and the kernel or microcode is not the same. Measure a new baseline, gate on raw throughput with --absolute, or %s.", howToInterleave(h.New.Plan))
 	case lost && levelsDiffer(was, is):
 		h.cannotJudge(OtherLevel, "%d of %d variant-points are slower, but the old build has %s and the new one %s, which compiles atomic operations differently. Build both with %[3]s, or save a baseline at the new level.", h.Count(Slower), h.cells, was.Level, is.Level)
 	case !lost && !old.Complete:
@@ -59,6 +59,7 @@ func (c *Comparison) conclude() {
 	if c.Visible() >= 1 {
 		seen = "At some it could have seen no loss of any size."
 	}
+	interleave := "Interleaving two builds has no such limit: " + howToInterleave(c.New.Plan) + "."
 	switch {
 	case slower > 0:
 		c.Verdict, c.Explanation = Regression, fmt.Sprintf("Regression: slower by about %s or more at %d of %d variant-points.", threshold, slower, cells)
@@ -74,7 +75,13 @@ func (c *Comparison) conclude() {
 	}
 }
 
-const interleave = "Interleaving two builds has no such limit: use check --rebuild or sweep --against."
+// howToInterleave is the advice on how to make two builds of a plan's work take turns.
+func howToInterleave(p results.Plan) string {
+	if p.Programs != nil {
+		return "measure the old and the new program as two commands of one sweep"
+	}
+	return "use check --rebuild or sweep --against"
+}
 
 func lossPercent(loss float64) string { return fmt.Sprintf("%.3g%%", 100*loss) }
 
@@ -132,7 +139,7 @@ func (c *Comparison) howToSettle() string {
 	case unsettled > 0:
 		return fmt.Sprintf("At %d the rate is unsettled: it still depends on how long the work has run. Give both sides more --time.", unsettled)
 	case math.IsInf(more, 1) && stored:
-		return "More time would not settle them all: use check --rebuild, sweep --against, or a larger --threshold."
+		return "More time would not settle them all: give a larger --threshold, or " + howToInterleave(c.New.Plan) + "."
 	case math.IsInf(more, 1):
 		return "More time would not settle them all: use a larger --threshold."
 	}

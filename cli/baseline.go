@@ -95,7 +95,7 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		a.warnf("the baseline's first day does not know its commit, so check --rebuild cannot use it")
 	}
 	fmt.Fprintf(a.stdout, "saved %s (%s)\n", text.Plain(saved.Path), facts)
-	return verdict.WriteLimits(a.stdout, analysis.Limits(saved.Result, float64(c.Threshold)))
+	return verdict.WriteLimits(a.stdout, saved.Result.Header.Plan, analysis.Limits(saved.Result, float64(c.Threshold)))
 }
 
 // commitOf returns the commit that was measured: the user's word, or the build's

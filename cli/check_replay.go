@@ -100,7 +100,7 @@ func (r *replay) buildOld() (build rebuild.Build, ok bool) {
 func (r *replay) byStoredNumbers() (c *analysis.Comparison, err error) {
 	parts := 3
 	if r.old != nil {
-		parts = 8 // It need only find the points that are plainly fine.
+		parts = 16 // It need only find the points that are plainly fine.
 	}
 	err = r.measure(&r.config, parts, func(session *sweep.Session) (err error) {
 		if r.old != nil {
@@ -152,7 +152,7 @@ func (r *replay) byBuildsAlone() (*analysis.Comparison, error) {
 
 func (r *replay) interleave(config *sweep.Config, build rebuild.Build) (c *analysis.Comparison, err error) {
 	config.Against = build.Path
-	err = r.measure(config, 4, func(session *sweep.Session) (err error) {
+	err = r.measure(config, 8, func(session *sweep.Session) (err error) {
 		c, err = r.settle(session, nil, r.flags.verdictFlags, r.left)
 		return err
 	})

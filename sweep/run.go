@@ -37,7 +37,7 @@ func (r *run) measure(within time.Duration) error {
 			return err
 		}
 	}
-	series, err := method.Run{Workers: r.site.Workers, Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
+	series, err := method.Run{Workers: r.site.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
 	if err != nil {
 		return err
 	}

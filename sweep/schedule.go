@@ -65,7 +65,7 @@ func (s *Session) Again(ctx context.Context, points []results.Key, runs int, bud
 }
 
 // AgainCells is [Session.Again] for just the named variants of each point, and
-// its yardstick. Naming none stands for all.
+// for its yardstick unless there are two builds. Naming none stands for all.
 func (s *Session) AgainCells(ctx context.Context, cells map[results.Key][]string, runs int, budget time.Duration) error {
 	var sites []*site
 	wanted := map[*site]int{}
@@ -77,7 +77,10 @@ func (s *Session) AgainCells(ctx context.Context, cells map[results.Key][]string
 	}
 	s.stage++
 	s.allow(s.clock.now(), budget, 0)
-	if err := s.passes(ctx, sites, func(p *site) int { return wanted[p] - p.nextRun }, s.deadline, false); !errors.Is(err, errOverdue) {
+	wants := func(p *site) int {
+		return min(wanted[p]-p.nextRun, max(0, plan.MaxSeries-len(s.result.Series))/len(p.variants))
+	}
+	if err := s.passes(ctx, sites, wants, s.deadline, false); !errors.Is(err, errOverdue) {
 		return err
 	}
 	return nil

@@ -224,11 +224,12 @@ func (p *site) count(series []results.Series) {
 	p.runs = len(p.series[results.Yardstick])
 }
 
-// narrow leaves only the named variants and the yardstick, until undo.
+// narrow leaves only the named variants, until undo. One build keeps its yardstick,
+// and two are each other's.
 func (p *site) narrow(names []string) (undo func()) {
 	all := p.variants
 	p.variants = slices.DeleteFunc(slices.Clone(all), func(v *variant) bool {
-		return len(names) > 0 && v.Name != results.Yardstick && !slices.Contains(names, v.Name)
+		return len(names) > 0 && !slices.Contains(names, v.Name) && (v.Name != results.Yardstick || p.builds > 1)
 	})
 	return func() { p.variants = all }
 }

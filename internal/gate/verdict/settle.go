@@ -5,6 +5,7 @@ package verdict
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -23,64 +24,81 @@ type Sweep interface {
 }
 
 const (
-	// maxLooks is small because each look gives chance another try.
-	maxLooks = 5
-	// Fewer runs than minRuns prove nothing, and more than maxRuns are better
-	// spent on longer ones.
+	// maxLooks ends a search that neither settles nor uses up its time.
+	maxLooks = 40
+	// Fewer runs than minRuns prove nothing, and more than maxRuns in a look are
+	// better spent on longer ones.
 	minRuns, maxRuns = 6, 400
+	// earlyMargin widens the 95% interval to about 99% for stopping early. Each look
+	// gives a real loss another chance to be cleared by luck.
+	earlyMargin = 1.3
 )
 
 // Settle compares s with old or, if s has two builds, with the other build.
-// Until it has a verdict or the time is up, it measures suspect and unsure points
-// again, each time in about as many runs as they have had. It calls announce
-// before each look.
+// Until it has a verdict or the time is up, it measures the open points again, each
+// time in half as many runs as they have had. It calls announce before a look at
+// another number of points than the last.
 func Settle(ctx context.Context, s Sweep, old *results.Result, o analysis.CompareOptions, remaining time.Duration, announce func(points int)) (*analysis.Comparison, error) {
 	opened, _ := s.Spent()
-	for looksLeft := maxLooks; ; looksLeft-- {
+	for looks, announced := 0, 0; ; looks++ {
 		if other := s.Old(); other != nil {
 			old, o.Interleaved = other, true
 		}
 		c := analysis.Compare(old, s.Result(), o)
 		spent, _ := s.Spent()
 		left := remaining - (spent - opened)
-		l := nextLook(c, openChanges(c, looksLeft > 1), seriesCosts(s.Result(), spent), left)
-		if looksLeft == 0 || len(l.cells) == 0 {
+		l := nextLook(c, openChanges(c), seriesCosts(s.Result(), spent), left)
+		if looks == maxLooks || len(l.cells) == 0 {
 			return c, nil
 		}
-		runs := min(int(left/l.cost), maxRuns)
-		if looksLeft > 1 {
-			// Half is kept for the few points that are still open afterwards.
-			runs = max(minRuns, min(runs/2, max(l.runsSoFar, 2*minRuns)))
+		if len(l.cells) != announced {
+			announced = len(l.cells)
+			announce(announced)
 		}
-		announce(len(l.cells))
-		if err := s.AgainCells(ctx, l.cells, runs, time.Duration(runs)*l.cost); err != nil {
+		// Half of the time is kept for the few points that are still open afterwards.
+		runs := max(minRuns, min(l.runsSoFar/len(l.cells), int(left/l.cost))/2)
+		if err := s.AgainCells(ctx, l.cells, min(runs, maxRuns), time.Duration(runs)*l.cost); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// openChanges lists the cells to measure next, the surest loss first. Suspects
-// can have a look to themselves, so that noisy points do not use up their time.
-func openChanges(c *analysis.Comparison, suspectsFirst bool) []analysis.Change {
+// openChanges lists the cells to measure next, the surest loss first: the suspects,
+// or else the unsure, or else those that two builds have only just cleared.
+func openChanges(c *analysis.Comparison) []analysis.Change {
 	if !c.Judged() {
 		return nil
 	}
-	var suspects, unsure []analysis.Change
+	var suspects, unsure, barely []analysis.Change
 	for _, change := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b analysis.Change) int { return cmp.Compare(a.High, b.High) }) {
 		switch {
 		case change.Status == analysis.Slower && change.Confirmed:
 			return nil
-		case change.Status == analysis.Same || change.Status == analysis.Faster || change.Unsettled:
+		case change.Status == analysis.Same && c.Paired && barelyCleared(change, c.Threshold):
+			barely = append(barely, change)
+		case change.Status == analysis.Same || change.Status == analysis.Faster || hopeless(change):
 		case change.Status == analysis.Slower || change.High < 0 && change.Value < -c.Threshold:
 			suspects = append(suspects, change)
 		default:
 			unsure = append(unsure, change)
 		}
 	}
-	if len(suspects) > 0 && suspectsFirst {
-		return suspects
+	for _, open := range [][]analysis.Change{suspects, unsure} {
+		if len(open) > 0 {
+			return open
+		}
 	}
-	return append(suspects, unsure...)
+	return barely
+}
+
+func barelyCleared(change analysis.Change, threshold float64) bool {
+	value := math.Log1p(change.Value)
+	return value-earlyMargin*(value-math.Log1p(change.Low)) < math.Log1p(-threshold)
+}
+
+// hopeless waits for enough runs that the estimate itself is unlikely to move.
+func hopeless(change analysis.Change) bool {
+	return change.Unsettled || math.IsInf(change.More, 1) && change.NewRuns >= 6*minRuns
 }
 
 // seriesCosts shares the time spent among the points by the time that they
@@ -103,17 +121,19 @@ func seriesCosts(r *results.Result, spent time.Duration) map[results.Key]time.Du
 
 // look is the cells to measure again, and the cost of one run of them all.
 type look struct {
-	cells     map[results.Key][]string
-	cost      time.Duration
+	cells map[results.Key][]string
+	cost  time.Duration
+	// runsSoFar is a sum over the points.
 	runsSoFar int
 }
 
 // nextLook takes the points that can have minRuns each, preferring early ones.
-// Stored numbers need all the variants of a point, and two builds only the open ones.
+// Stored numbers need all the variants of a point and its yardstick, and two builds
+// only the open ones.
 func nextLook(c *analysis.Comparison, open []analysis.Change, costs map[results.Key]time.Duration, budget time.Duration) look {
-	needed, variants := c.Changes, map[results.Key][]string{}
+	needed, yardsticks, variants := c.Changes, 1, map[results.Key][]string{}
 	if c.Paired {
-		needed = open
+		needed, yardsticks = open, 0
 	}
 	for _, change := range needed {
 		variants[change.Key()] = append(variants[change.Key()], change.Variant)
@@ -121,9 +141,9 @@ func nextLook(c *analysis.Comparison, open []analysis.Change, costs map[results.
 	l := look{cells: map[results.Key][]string{}}
 	for _, change := range open {
 		key := change.Key()
-		cost := l.cost + costs[key]*time.Duration(len(variants[key])+1) // and the yardstick
+		cost := l.cost + costs[key]*time.Duration(len(variants[key])+yardsticks)
 		if l.cells[key] == nil && minRuns*cost <= budget {
-			l.cells[key], l.cost, l.runsSoFar = variants[key], cost, max(l.runsSoFar, change.NewRuns)
+			l.cells[key], l.cost, l.runsSoFar = variants[key], cost, l.runsSoFar+change.NewRuns
 		}
 	}
 	return l

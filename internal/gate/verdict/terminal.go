@@ -120,13 +120,17 @@ func WriteText(w io.Writer, c *analysis.Comparison) error {
 }
 
 // WriteLimits says which points of a baseline its stored numbers cannot judge.
-func WriteLimits(w io.Writer, limits []analysis.Limit) error {
+func WriteLimits(w io.Writer, plan results.Plan, limits []analysis.Limit) error {
 	var p page
 	if len(limits) == 0 {
 		p.say("", "Its stored numbers can judge every point.")
 		return p.writeTo(w)
 	}
-	p.say("", "Stored numbers alone cannot judge "+text.Count(len(limits), "point")+"; check --rebuild can.")
+	remedy := "check --rebuild can"
+	if plan.Programs != nil {
+		remedy = "the old and the new program as two commands of one sweep can"
+	}
+	p.say("", "Stored numbers alone cannot judge "+text.Count(len(limits), "point")+"; "+remedy+".")
 	for i, l := range limits {
 		if title := curveTitle(l.Point); i == 0 || title != curveTitle(limits[i-1].Point) {
 			p.say("  ", title)

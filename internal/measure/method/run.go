@@ -34,6 +34,9 @@ func (e Entrant) Warm(phase float64) error {
 // Run is one run of one point: rounds of one slice of each entrant.
 type Run struct {
 	Workers int
+	// Builds is how many builds take part, each with the same entrants in the same
+	// order. Zero means one.
+	Builds int
 	// Within is the time for the rounds. There is at least one.
 	Within time.Duration
 	Random *rand.Rand
@@ -87,11 +90,24 @@ func (r Run) Measure(entrants []Entrant) ([]results.Series, error) {
 // round runs the entrants in a new order. It is not whole if there was a pause.
 func (r Run) round(entrants []Entrant) (_ round, whole bool, err error) {
 	outcomes := make(round, len(entrants))
-	for _, i := range r.Random.Perm(len(entrants)) {
+	for _, i := range r.order(len(entrants)) {
 		e := entrants[i]
 		if outcomes[i], err = e.Run(slice.Order{Lead: e.Lead, Length: e.Slice}); err != nil || outcomes[i].Paused {
 			return nil, false, err
 		}
 	}
 	return outcomes, true, nil
+}
+
+// order shuffles the entrants, but keeps a variant's builds next to each other:
+// the closer two slices are, the more of the machine's moods they share.
+func (r Run) order(entrants int) (order []int) {
+	builds := max(1, r.Builds)
+	variants := entrants / builds
+	for _, variant := range r.Random.Perm(variants) {
+		for _, build := range r.Random.Perm(builds) {
+			order = append(order, build*variants+variant)
+		}
+	}
+	return order
 }
