@@ -11,7 +11,7 @@ import (
 //
 // While readers overlap and nobody writes, each counts itself on a cache line
 // of its own, so reads scale with the processors. The next writer pays to gather
-// those counts. The lock is 40 bytes until it is contended, and then allocates.
+// those counts. The lock is 48 bytes until it is contended, and then allocates.
 //
 // Nobody starves. A writer that waits for readers keeps new readers out, and its
 // Unlock admits all that waited. Read locks are therefore not recursive, and can
@@ -28,17 +28,18 @@ type RWMutex struct {
 	spread atomic.Pointer[rwTable]
 	room   atomic.Pointer[rwRoom]
 	// gate queues the writers, with sync.Mutex's bound on overtaking.
-	gate sync.Mutex
-	// queued counts the writers that wait for the gate, and sleepers all that are in the
-	// room's beds, or have been woken there and have yet to run.
-	queued, sleepers atomic.Int32
+	gate  sync.Mutex
+	queue rwQueue
+	// sleepers counts all that are in the room's beds, or have been woken there and have yet to run.
+	sleepers atomic.Int32
 }
 
-// The state word, from its low bits up, holds eight flags and three counts.
+// The state word, from its low bits up, holds ten flags and three counts.
 //
-// Exclusion: a reader is in if it was counted while there was no claim, or was
-// admitted by an Unlock. A writer takes the one claim, gathers the readers that
-// are counted elsewhere, and is in once it has seen none. Refused readers only
+// Exclusion: a reader is in if it was counted while there was no claim, or while
+// it held the readers' bed under rwRoused, or if an Unlock admitted it. A writer takes
+// the one claim, gathers the readers that are counted elsewhere, locks the bed under
+// rwRoused, and is in once it has seen no reader. Refused readers only
 // make the count too high for a moment, which admits nobody.
 //
 // No lost wakeup: every sleeper announces itself by a compare-and-swap that also
@@ -61,9 +62,14 @@ const (
 	rwSpread
 	// rwWritten is set with every claim, and cleared by readers that think of spreading.
 	rwWritten
+	// rwRoused says that readers may be in their bed or just out of it, so a claim's
+	// owner must lock the bed before it enters. Only Unlock changes it.
+	rwRoused
+	// rwBedMade says that a reader has locked the bed for the claim's owner.
+	rwBedMade
 
-	// rwWaiter counts the readers that the next Unlock admits.
-	rwWaiter uint64 = 1 << 8
+	// rwWaiter counts the spinning readers that the next Unlock admits.
+	rwWaiter uint64 = 1 << 10
 	rwReader uint64 = 1 << 28
 	// rwTurn counts releases, and wraps. It rides on the release for free, and
 	// tells a waiter how fast the lock is changing hands.
@@ -117,7 +123,7 @@ func (m *RWMutex) Lock() {
 	if rwRace {
 		m.raceHide()
 	}
-	m.swap(rwClaimed|rwQueued|rwSpread|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
+	m.swap(rwClaimed|rwQueued|rwSpread|rwRoused|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
 	if rwRace {
 		m.raceAcquired(rwClaimed)
 	}
@@ -128,7 +134,7 @@ func (m *RWMutex) Unlock() {
 	if rwRace {
 		m.raceReleasing(rwClaimed)
 	}
-	m.swap(rwClaimed|rwGated|rwHeir|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
+	m.swap(rwClaimed|rwGated|rwHeir|rwRoused|rwBedMade|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
 	if rwRace {
 		m.raceShow()
 	}

@@ -34,7 +34,6 @@ func (m *RWMutex) newRoom() *rwRoom {
 
 //go:norace
 func (m *RWMutex) furnish() {
-	m.race.room.ready()
 	m.race.table.slots = m.race.slots[:]
 }
 

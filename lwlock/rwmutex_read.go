@@ -1,6 +1,9 @@
 package lwlock
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 // rLockSlow follows an addition that gave s, or none if s is zero. Like
 // rUnlockSlow it makes no further call for a reader that has its seat.
@@ -18,7 +21,7 @@ func (m *RWMutex) rLockSlow(s uint64) {
 		s = m.state.Add(rwReader)
 	}
 	if s&rwClaimed != 0 {
-		m.awaitWriter(s)
+		m.awaitWriter()
 	} else if s&rwCompany != 0 {
 		m.considerSpreading(s)
 	}
@@ -60,34 +63,68 @@ func (m *RWMutex) tryRLock() bool {
 	return false
 }
 
-// awaitWriter gets in a reader whose addition gave s, which has a claim.
-func (m *RWMutex) awaitWriter(s uint64) {
-	room := m.needRoom() // Unlock expects one if a reader waits.
-	if room.slipIn(s) {
-		return
-	}
-	spin := m.worthSpinning()
-	if spin {
-		s = m.withdraw()
-		m.standAside(s)
-		s = m.state.Add(rwReader)
-	}
-	for ; ; s = m.state.Load() {
-		if s&rwClaimed == 0 {
+// awaitWriter gets in a reader whose addition met a claim.
+func (m *RWMutex) awaitWriter() {
+	if s := m.withdraw(); m.worthSpinning() {
+		if m.standAside(s); m.spinAsReader() {
 			return
 		}
-		if s&rwWaiters == rwWaiters { // A million wait already.
-			m.withdraw()
-			runtime.Gosched()
-			m.state.Add(rwReader)
-		} else if m.state.CompareAndSwap(s, s-rwReader+rwWaiter) {
+	}
+	m.sleepAsReader()
+}
+
+// spinAsReader reports whether the reader got in: at once, or by the next Unlock.
+func (m *RWMutex) spinAsReader() bool {
+	s := m.state.Load()
+	for ; ; s = m.state.Load() {
+		if s&rwWaiters == rwWaiters {
+			return false
+		}
+		if s&rwClaimed == 0 {
+			if m.state.CompareAndSwap(s, s+rwReader) {
+				return true
+			}
+		} else if m.state.CompareAndSwap(s, s+rwWaiter) {
 			break
 		}
 	}
-	m.readerLeft(s - rwReader)
 	phase := s & rwPhase
-	if !spin || !m.spinUntil(rwPhase, phase^rwPhase) {
-		m.sleepIn(room.bed(phase))
+	m.spinUntil(rwPhase, phase^rwPhase)
+	for s = m.state.Load(); s&rwPhase == phase; s = m.state.Load() {
+		if m.state.CompareAndSwap(s, s-rwWaiter) {
+			return false
+		}
+	}
+	return true
+}
+
+// sleepAsReader gets in through the readers' bed. A sleeper is not counted as a
+// holder until it runs, and one that is running may take its place, as with
+// sync.RWMutex. A writer that had to wait until all had been scheduled would put each
+// back to sleep after one read, for as long as goroutines outnumber processors.
+func (m *RWMutex) sleepAsReader() {
+	bed := &m.needRoom().readers
+	m.sleepers.Add(1)
+	for in := false; !in; {
+		m.makeBed(bed)
+		bed.RLock()
+		s := m.state.Add(rwReader)
+		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
+			m.withdraw()
+		}
+		bed.RUnlock()
+	}
+	m.sleepers.Add(-1)
+}
+
+// makeBed locks the bed for a writer that would not, so that there is something to sleep on.
+func (m *RWMutex) makeBed(bed *sync.RWMutex) {
+	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwBedMade) == rwClaimed; s = m.state.Load() {
+		if !bed.TryLock() {
+			runtime.Gosched() // Another is making it, or leaving it.
+		} else if !m.state.CompareAndSwap(s, s|rwBedMade) {
+			bed.Unlock()
+		}
 	}
 }
 

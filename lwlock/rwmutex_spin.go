@@ -27,22 +27,22 @@ const (
 // worthSpinning is false if the lock may wait for a goroutine that is
 // asleep or has only just been woken, and may need this very processor.
 func (m *RWMutex) worthSpinning() bool {
-	return m.sleepers.Load() == 0 && rwParallel()
+	return m.sleepers.Load() == 0 && !m.queue.neglected() && rwParallel()
 }
 
-// standAside pauses if the lock, last seen as s, is busy.
-func (m *RWMutex) standAside(s uint64) {
+// standAside pauses if the lock, last seen as s, is busy, and reports whether it was.
+func (m *RWMutex) standAside(s uint64) (busy bool) {
 	rwPause(rwFirstPause)
-	if m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn {
+	if busy = m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn; busy {
 		rwPause(rwAsidePause)
 	}
+	return busy
 }
 
-// spinForClaim does not spin past queued writers. Callers that always won by
-// spinning would keep their processors from those that the gate has woken.
+// spinForClaim does not spin past queued writers.
 func (m *RWMutex) spinForClaim() bool {
 	s := m.state.Load()
-	if s&rwQueued != 0 || m.queued.Load() > 0 || !m.worthSpinning() {
+	if s&rwQueued != 0 || m.queue.length.Load() > 0 || !m.worthSpinning() {
 		return false
 	}
 	m.standAside(s)

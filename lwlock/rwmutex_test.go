@@ -33,10 +33,21 @@ func rwAwaitFlags(t *testing.T, m *RWMutex, flags uint64) {
 	rwEventually(t, m, fmt.Sprintf("flags %#x", flags), func() bool { return m.state.Load()&flags == flags })
 }
 
+// rwReadersAsleep asks the runtime, since the lock counts a reader before it lies down.
+func rwReadersAsleep() (n int) {
+	stacks := make([]byte, 1<<20)
+	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+		if strings.Contains(stack, "[sync.RWMutex.RLock") && strings.Contains(stack, ".sleepAsReader") {
+			n++
+		}
+	}
+	return n
+}
+
 func rwAwaitWaiters(t *testing.T, m *RWMutex, readers, writers int) {
 	t.Helper()
 	rwEventually(t, m, fmt.Sprint(readers, " readers waiting and ", writers, " writers queued"), func() bool {
-		return m.state.Load()&rwWaiters == uint64(readers)*rwWaiter && int(m.queued.Load()) == writers
+		return rwReadersAsleep() == readers && int(m.queue.length.Load()) == writers
 	})
 }
 
@@ -46,8 +57,8 @@ func rwCheckAtRest(t *testing.T, m *RWMutex) {
 		t.Fatalf("not free at rest: state %#x", m.state.Load())
 	}
 	m.Unlock()
-	if s := m.state.Load() % rwTurn &^ (rwPhase | rwWritten); s != 0 || m.queued.Load() != 0 || m.sleepers.Load() != 0 {
-		t.Fatalf("at rest: state %#x, %d queued, %d asleep", s, m.queued.Load(), m.sleepers.Load())
+	if s := m.state.Load() % rwTurn &^ (rwPhase | rwWritten); s != 0 || m.queue.length.Load() != 0 || m.sleepers.Load() != 0 {
+		t.Fatalf("at rest: state %#x, %d queued, %d asleep", s, m.queue.length.Load(), m.sleepers.Load())
 	}
 }
 
@@ -224,7 +235,7 @@ func TestRWMutexCannotBeRelockedPastAWaiter(t *testing.T) {
 					entered = true
 					side(&m).Unlock()
 				}()
-				for m.state.Load()&(rwWaiters|rwHeir) == 0 {
+				for m.state.Load()&rwHeir == 0 && rwReadersAsleep() == 0 {
 					runtime.Gosched()
 				}
 				m.Unlock()
@@ -272,8 +283,47 @@ func TestRWMutexDoesNotSpinOnOneProcessor(t *testing.T) {
 	}
 }
 
+// If a writer waited for every woken reader to be scheduled, each would go back to
+// sleep after one read.
+func TestRWMutexRareWritesStartNoConvoyOfReaders(t *testing.T) {
+	const goroutines, calls, writeOneIn = 64, 100_000, 500
+	defer rwCountProcs()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	rwCountProcs()
+	var m RWMutex
+	var group sync.WaitGroup
+	var made, last, switches atomic.Int64
+	m.Lock()
+	for id := range int64(goroutines) {
+		group.Go(func() {
+			for n := made.Add(1); n < calls; n = made.Add(1) {
+				side := m.RLocker()
+				if n%writeOneIn == 0 {
+					side = &m
+				}
+				side.Lock()
+				if last.Swap(id) != id {
+					switches.Add(1)
+				}
+				side.Unlock()
+			}
+		})
+	}
+	rwAwaitWaiters(t, &m, goroutines, 0)
+	m.Unlock()
+	for made.Load() < calls { // A writer that only writes.
+		m.Lock()
+		runtime.Gosched()
+		m.Unlock()
+	}
+	group.Wait()
+	if n := switches.Load(); n > calls/4 {
+		t.Errorf("%d switches of goroutine in %d calls", n, calls)
+	}
+}
+
 func TestRWMutexIsSmall(t *testing.T) {
-	if size := unsafe.Sizeof(RWMutex{}); !rwRace && size > 40 {
+	if size := unsafe.Sizeof(RWMutex{}); !rwRace && size > 48 {
 		t.Errorf("%d bytes", size)
 	}
 }

@@ -11,6 +11,10 @@ func (m *RWMutex) lockSlow() {
 		m.gather(room)
 		s = m.state.Load()
 	}
+	if s&rwRoused != 0 {
+		m.room.Load().readers.Lock()
+		s = m.state.Load()
+	}
 	if s&rwReaders != 0 {
 		m.drain()
 	}
@@ -23,7 +27,14 @@ func (m *RWMutex) tryLock() bool {
 		}
 	}
 	s := m.state.Load()
-	return s&(rwClaimed|rwSpread|rwReaders) == 0 && m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
+	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.room.Load().readers.TryLock() {
+		return false
+	}
+	claimed := m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
+	if !claimed && s&rwRoused != 0 {
+		m.room.Load().readers.Unlock()
+	}
+	return claimed
 }
 
 // claim takes the claim if no other writer has it or is queued for it.
@@ -39,17 +50,20 @@ func (m *RWMutex) claim() bool {
 // queueForClaim takes the gate, and then the claim: at once, or as the heir of a
 // writer that did not come through the gate.
 func (m *RWMutex) queueForClaim() {
-	if !m.gate.TryLock() {
-		if m.queued.Add(1); m.state.Load()&rwDraining != 0 {
-			m.room.Load().writerArrived()
-		}
+	if m.gate.TryLock() {
+		m.queue.overtaken()
+	} else {
+		m.queue.length.Add(1)
 		m.gate.Lock()
-		m.queued.Add(-1)
+		m.queue.served()
+	}
+	if s := m.state.Load(); s&rwQueued == 0 {
+		m.queue.endLease(rwParallel() && m.standAside(s))
 	}
 	for {
 		s := m.state.Load()
 		next := s &^ rwQueued
-		if m.queued.Load() > 0 {
+		if m.queue.bindsNewcomers() {
 			next |= rwQueued
 		}
 		if s&rwClaimed == 0 {
@@ -74,34 +88,39 @@ func (m *RWMutex) drain() {
 	}
 }
 
-// unlockSlow gives up the claim, admits the readers that wait, and wakes the next writer.
+// unlockSlow admits the readers that wait, gives up the claim, and wakes the next writer.
+//
+// The sleepers go first. A next owner that came for the bed while they were being
+// woken would sleep too, and wake behind readers whom nothing stops.
 func (m *RWMutex) unlockSlow() {
-	for prepared := false; ; {
+	for roused := false; ; {
 		s := m.state.Load()
 		if s&rwClaimed == 0 {
 			m.misused("lwlock: Unlock of an RWMutex that is not locked for writing")
 		}
-		room, next := m.room.Load(), s&^(rwClaimed|rwGated|rwHeir|rwWaiters)+rwTurn
+		if !roused && s&(rwRoused|rwBedMade) != 0 {
+			if s&rwBedMade != 0 {
+				m.state.Add(^(rwBedMade - rwRoused - 1)) // One flag for the other.
+			}
+			m.room.Load().readers.Unlock()
+			roused = true
+			continue
+		}
+		next := s&^(rwClaimed|rwGated|rwHeir|rwWaiters) + rwTurn
 		if s&rwHeir != 0 {
 			next |= rwClaimed | rwGated
 		}
-		waiters := s & rwWaiters / rwWaiter
-		if waiters > 0 {
+		if waiters := s & rwWaiters / rwWaiter; waiters > 0 {
 			next = (next ^ rwPhase) + waiters*rwReader
-			if !prepared {
-				room.bed(next).Lock()
-				prepared = true
-			}
+		}
+		if roused && m.sleepers.Load() == 0 {
+			next &^= rwRoused
 		}
 		if !m.state.CompareAndSwap(s, next) {
 			continue
 		}
-		if waiters > 0 {
-			room.issuePasses(waiters)
-			room.bed(s).Unlock()
-		}
 		if s&rwHeir != 0 {
-			room.heir.Unlock()
+			m.room.Load().heir.Unlock()
 		}
 		if s&rwGated != 0 {
 			m.gate.Unlock()

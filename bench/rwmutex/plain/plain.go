@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/atomstress/atomstress/lwlock"
 )
@@ -60,14 +61,17 @@ func (c Cell) Race(rounds int, turn time.Duration) (r Result) {
 }
 
 // shared keeps each lock on the line of the data that it guards, as a program would.
+// Its size, 512 bytes, makes the allocator align it.
 type shared struct {
-	_      [128]byte
-	ours   lwlock.RWMutex
-	data   uint64
-	theirs sync.RWMutex
-	_      [128]byte
-	stop   atomic.Bool
-	_      [128]byte
+	ourData   uint64
+	ours      lwlock.RWMutex
+	_         [128 - 8 - unsafe.Sizeof(lwlock.RWMutex{})%120]byte
+	theirData uint64
+	theirs    sync.RWMutex
+	_         [128 - 8 - unsafe.Sizeof(sync.RWMutex{})]byte
+	stop      atomic.Bool
+	end       time.Duration
+	_         [256 - 16]byte
 }
 
 type worker struct {
@@ -75,6 +79,7 @@ type worker struct {
 	Side
 	dice, readBelow, sink uint64
 	steps                 int
+	data                  *uint64
 	// timedBelow chooses the calls to time. To time them all would thin the contention.
 	timedBelow uint16
 	_          [128]byte
@@ -99,12 +104,11 @@ func (c Cell) run(turn time.Duration, loop func(*worker)) (total Side) {
 	}
 	ready.Wait()
 	runtime.GC()
-	start := time.Now()
+	start := time.Since(epoch)
+	s.end = start + turn
 	close(begin)
-	time.Sleep(turn)
-	s.stop.Store(true)
 	done.Wait()
-	total.took = time.Since(start)
+	total.took = time.Since(epoch) - start
 	for i := range workers {
 		total.add(workers[i].Side)
 	}
@@ -133,6 +137,7 @@ func (w *worker) next() (reading, timed bool) {
 // The two loops are written out, so that each lock's methods inline as they do in a program.
 
 func (w *worker) ours() {
+	w.data = &w.ourData
 	for s := w.shared; !s.stop.Load(); w.work() {
 		switch reading, timed := w.next(); {
 		case timed:
@@ -150,6 +155,7 @@ func (w *worker) ours() {
 }
 
 func (w *worker) theirs() {
+	w.data = &w.theirData
 	for s := w.shared; !s.stop.Load(); w.work() {
 		switch reading, timed := w.next(); {
 		case timed:
@@ -177,10 +183,14 @@ func (w *worker) timed(reading bool, lock, readLock sync.Locker) {
 	hold()
 	lock.Unlock()
 	*waits = append(*waits, wait)
+	// A sleeping timekeeper could wait seconds for a processor behind thousands of workers.
+	if start+wait > w.end {
+		w.stop.Store(true)
+	}
 }
 
-func (w *worker) read()  { w.sink += w.data; w.work() }
-func (w *worker) write() { w.data++; w.work() }
+func (w *worker) read()  { w.sink += *w.data; w.work() }
+func (w *worker) write() { *w.data++; w.work() }
 
 func (w *worker) work() {
 	x := w.sink

@@ -8,13 +8,14 @@ import (
 )
 
 type RWMutex struct {
-	bug              Bug
-	race             rwRaceState
-	state            atomic.Uint64
-	spread           atomic.Pointer[rwTable]
-	room             atomic.Pointer[rwRoom]
-	gate             sync.Mutex
-	queued, sleepers atomic.Int32
+	bug      Bug
+	race     rwRaceState
+	state    atomic.Uint64
+	spread   atomic.Pointer[rwTable]
+	room     atomic.Pointer[rwRoom]
+	gate     sync.Mutex
+	queue    rwQueue
+	sleepers atomic.Int32
 }
 
 const (
@@ -26,7 +27,9 @@ const (
 	rwPhase
 	rwSpread
 	rwWritten
-	rwWaiter uint64 = 1 << 8
+	rwRoused
+	rwBedMade
+	rwWaiter uint64 = 1 << 10
 	rwReader uint64 = 1 << 28
 	rwTurn   uint64 = 1 << 59
 
@@ -67,7 +70,7 @@ func (m *RWMutex) Lock() {
 	if rwRace {
 		m.raceHide()
 	}
-	m.swap(rwClaimed|rwQueued|rwSpread|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
+	m.swap(rwClaimed|rwQueued|rwSpread|rwRoused|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
 	if rwRace {
 		m.raceAcquired(rwClaimed)
 	}
@@ -76,7 +79,7 @@ func (m *RWMutex) Unlock() {
 	if rwRace {
 		m.raceReleasing(rwClaimed)
 	}
-	m.swap(rwClaimed|rwGated|rwHeir|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
+	m.swap(rwClaimed|rwGated|rwHeir|rwRoused|rwBedMade|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
 	if rwRace {
 		m.raceShow()
 	}

@@ -12,10 +12,6 @@ func (*RWMutex) raceShow()             {}
 func (m *RWMutex) raceAcquired(uint64) { _ = m.race }
 func (*RWMutex) raceReleasing(uint64)  {}
 
-func (*RWMutex) newRoom() *rwRoom {
-	room := new(rwRoom)
-	room.ready()
-	return room
-}
+func (*RWMutex) newRoom() *rwRoom { return new(rwRoom) }
 
 func (*RWMutex) newTable(slots int) *rwTable { return &rwTable{slots: make([]rwSlot, slots)} }

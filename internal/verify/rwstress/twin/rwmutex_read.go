@@ -2,7 +2,10 @@
 
 package twin
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 func (m *RWMutex) rLockSlow(s uint64) {
 	if s == 0 {
@@ -21,7 +24,7 @@ func (m *RWMutex) rLockSlow(s uint64) {
 		s = m.state.Add(rwReader)
 	}
 	if s&rwClaimed != 0 {
-		m.awaitWriter(s)
+		m.awaitWriter()
 	} else if s&rwCompany != 0 {
 		m.considerSpreading(s)
 	}
@@ -60,41 +63,71 @@ func (m *RWMutex) tryRLock() bool {
 	}
 	return false
 }
-func (m *RWMutex) awaitWriter(s uint64) {
-	room := m.needRoom()
-	if m.bug == "refused-reader-wakes-nobody" {
-		runtime.Gosched()
-	}
-	if room.slipIn(s) || m.bug == "slip-past-a-holder" && s&rwDraining == 0 {
-		return
-	}
-	spin := m.worthSpinning()
-	if spin {
-		s = m.withdraw()
-		m.standAside(s)
-		s = m.state.Add(rwReader)
-	}
-	for ; ; s = m.state.Load() {
-		if s&rwClaimed == 0 {
+func (m *RWMutex) awaitWriter() {
+	if s := m.withdraw(); m.worthSpinning() {
+		if m.standAside(s); m.spinAsReader() {
 			return
 		}
-		if s&rwWaiters == rwWaiters { // A million wait already.
-			m.withdraw()
-			runtime.Gosched()
-			m.state.Add(rwReader)
-		} else if m.state.CompareAndSwap(s, s-rwReader+rwWaiter) {
+	}
+	m.sleepAsReader()
+}
+func (m *RWMutex) spinAsReader() bool {
+	s := m.state.Load()
+	for ; ; s = m.state.Load() {
+		if s&rwWaiters == rwWaiters {
+			return false
+		}
+		if s&rwClaimed == 0 {
+			if m.state.CompareAndSwap(s, s+rwReader) {
+				return true
+			}
+		} else if m.state.CompareAndSwap(s, s+rwWaiter) {
 			break
 		}
 	}
-	if !(m.bug == "refused-reader-wakes-nobody") {
-		m.readerLeft(s - rwReader)
-	}
 	phase := s & rwPhase
-	if !spin || !m.spinUntil(rwPhase, phase^rwPhase) {
-		m.sleepIn(room.bed(phase))
+	m.spinUntil(rwPhase, phase^rwPhase)
+	for s = m.state.Load(); s&rwPhase == phase; s = m.state.Load() {
+		if m.state.CompareAndSwap(s, s-rwWaiter) {
+			return false
+		}
+	}
+	return true
+}
+func (m *RWMutex) sleepAsReader() {
+	bed := &m.needRoom().readers
+	m.sleepers.Add(1)
+	for in := false; !in; {
+		m.makeBed(bed)
+		if m.bug == "rise-past-a-holder" {
+			runtime.Gosched()
+		}
+		bed.RLock()
+		s := m.state.Add(rwReader)
+		if m.bug == "rise-past-a-holder" {
+			s |= rwRoused
+		}
+		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
+			m.withdraw()
+		}
+		bed.RUnlock()
+	}
+	m.sleepers.Add(-1)
+}
+func (m *RWMutex) makeBed(bed *sync.RWMutex) {
+	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwBedMade) == rwClaimed; s = m.state.Load() {
+		if !bed.TryLock() {
+			runtime.Gosched() // Another is making it, or leaving it.
+		} else if !m.state.CompareAndSwap(s, s|rwBedMade) {
+			bed.Unlock()
+		}
 	}
 }
 func (m *RWMutex) withdraw() uint64 {
+	if m.bug == "refused-reader-wakes-nobody" {
+		runtime.Gosched()
+		return m.state.Add(^(rwReader - 1))
+	}
 	s := m.state.Add(^(rwReader - 1))
 	m.readerLeft(s)
 	return s

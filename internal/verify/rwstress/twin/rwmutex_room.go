@@ -8,16 +8,10 @@ import (
 )
 
 type rwRoom struct {
-	heir, drainer    rwBed
-	beds             [2]rwBed
-	passes, arrivals atomic.Int32
-	moving           sync.Mutex
-	table            atomic.Pointer[rwTable]
-	calm             atomic.Int32
-}
-type rwBed struct {
-	sync.RWMutex
-	occupants atomic.Int32
+	heir, drainer, readers sync.RWMutex
+	moving                 sync.Mutex
+	table                  atomic.Pointer[rwTable]
+	calm                   atomic.Int32
 }
 
 func (m *RWMutex) needRoom() *rwRoom {
@@ -32,23 +26,15 @@ func (m *RWMutex) makeRoom() *rwRoom {
 	m.room.CompareAndSwap(nil, room)
 	return m.room.Load()
 }
-func (r *rwRoom) ready() { r.bed(0).Lock() }
-
-func (r *rwRoom) bed(s uint64) *rwBed { return &r.beds[s&rwPhase/rwPhase] }
-func (m *RWMutex) sleepIn(bed *rwBed) {
-	m.sleepers.Add(1)
-	bed.occupants.Add(1)
-	bed.RLock()
-	bed.occupants.Add(-1)
-	m.sleepers.Add(-1)
-	bed.RUnlock()
-}
-func (m *RWMutex) swapAndSleep(old, next uint64, bed *rwBed) bool {
+func (m *RWMutex) swapAndSleep(old, next uint64, bed *sync.RWMutex) bool {
 	bed.Lock()
 	if !m.state.CompareAndSwap(old, next) {
 		bed.Unlock()
 		return false
 	}
-	m.sleepIn(bed)
+	m.sleepers.Add(1)
+	bed.RLock()
+	m.sleepers.Add(-1)
+	bed.RUnlock()
 	return true
 }

@@ -20,17 +20,18 @@ const (
 )
 
 func (m *RWMutex) worthSpinning() bool {
-	return m.sleepers.Load() == 0 && rwParallel()
+	return m.sleepers.Load() == 0 && !m.queue.neglected() && rwParallel()
 }
-func (m *RWMutex) standAside(s uint64) {
+func (m *RWMutex) standAside(s uint64) (busy bool) {
 	rwPause(rwFirstPause)
-	if m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn {
+	if busy = m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn; busy {
 		rwPause(rwAsidePause)
 	}
+	return busy
 }
 func (m *RWMutex) spinForClaim() bool {
 	s := m.state.Load()
-	if s&rwQueued != 0 || m.queued.Load() > 0 || !m.worthSpinning() {
+	if s&rwQueued != 0 || m.queue.length.Load() > 0 || !m.worthSpinning() {
 		return false
 	}
 	m.standAside(s)

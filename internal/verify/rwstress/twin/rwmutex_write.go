@@ -13,13 +13,17 @@ func (m *RWMutex) lockSlow() {
 		m.gather(room)
 		s = m.state.Load()
 	}
+	if s&rwRoused != 0 {
+		m.room.Load().readers.Lock()
+		s = m.state.Load()
+	}
 	if s&rwReaders != 0 && !(m.bug == "heir-skips-the-readers" && s&rwGated != 0) {
 		m.drain()
 	}
 }
 
 func (m *RWMutex) tryLock() bool {
-	if s := m.state.Load(); m.bug == "try-ignores-the-slots" && s&(rwClaimed|rwReaders) == 0 {
+	if s := m.state.Load(); m.bug == "try-ignores-the-slots" && s&(rwClaimed|rwRoused|rwReaders) == 0 {
 		return m.state.CompareAndSwap(s, s|rwClaimed)
 	}
 	if m.state.Load()&(rwSpread|rwClaimed) == rwSpread {
@@ -28,7 +32,14 @@ func (m *RWMutex) tryLock() bool {
 		}
 	}
 	s := m.state.Load()
-	return s&(rwClaimed|rwSpread|rwReaders) == 0 && m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
+	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.room.Load().readers.TryLock() {
+		return false
+	}
+	claimed := m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
+	if !claimed && s&rwRoused != 0 {
+		m.room.Load().readers.Unlock()
+	}
+	return claimed
 }
 func (m *RWMutex) claim() bool {
 	for s := m.state.Load(); s&(rwClaimed|rwQueued) == 0; s = m.state.Load() {
@@ -39,17 +50,20 @@ func (m *RWMutex) claim() bool {
 	return false
 }
 func (m *RWMutex) queueForClaim() {
-	if !m.gate.TryLock() {
-		if m.queued.Add(1); m.state.Load()&rwDraining != 0 {
-			m.room.Load().writerArrived()
-		}
+	if m.gate.TryLock() {
+		m.queue.overtaken()
+	} else {
+		m.queue.length.Add(1)
 		m.gate.Lock()
-		m.queued.Add(-1)
+		m.queue.served()
+	}
+	if s := m.state.Load(); s&rwQueued == 0 {
+		m.queue.endLease(rwParallel() && m.standAside(s))
 	}
 	for {
 		s := m.state.Load()
 		next := s &^ rwQueued
-		if m.queued.Load() > 0 {
+		if m.queue.bindsNewcomers() {
 			next |= rwQueued
 		}
 		if s&rwClaimed == 0 {
@@ -71,35 +85,38 @@ func (m *RWMutex) drain() {
 		}
 	}
 }
+
 func (m *RWMutex) unlockSlow() {
-	for prepared := false; ; {
+	for roused := false; ; {
 		s := m.state.Load()
 		if s&rwClaimed == 0 {
 			m.misused("lwlock: Unlock of an RWMutex that is not locked for writing")
 		}
-		room, next := m.room.Load(), s&^(rwClaimed|rwGated|rwHeir|rwWaiters)+rwTurn
+		if !roused && s&(rwRoused|rwBedMade) != 0 {
+			if s&rwBedMade != 0 {
+				m.state.Add(^(rwBedMade - rwRoused - 1)) // One flag for the other.
+			}
+			if !(m.bug == "readers-left-asleep") || s&rwHeir == 0 {
+				m.room.Load().readers.Unlock()
+			}
+			roused = true
+			continue
+		}
+		next := s&^(rwClaimed|rwGated|rwHeir|rwWaiters) + rwTurn
 		if s&rwHeir != 0 {
 			next |= rwClaimed | rwGated
 		}
-		waiters := s & rwWaiters / rwWaiter
-		if waiters > 0 {
+		if waiters := s & rwWaiters / rwWaiter; waiters > 0 {
 			next = (next ^ rwPhase) + waiters*rwReader
-			if !prepared {
-				room.bed(next).Lock()
-				prepared = true
-			}
+		}
+		if roused && m.sleepers.Load() == 0 {
+			next &^= rwRoused
 		}
 		if !m.state.CompareAndSwap(s, next) {
 			continue
 		}
-		if waiters > 0 {
-			room.issuePasses(waiters)
-			if !(m.bug == "readers-left-asleep") || s&rwHeir == 0 {
-				room.bed(s).Unlock()
-			}
-		}
 		if s&rwHeir != 0 {
-			room.heir.Unlock()
+			m.room.Load().heir.Unlock()
 		}
 		if s&rwGated != 0 {
 			m.gate.Unlock()

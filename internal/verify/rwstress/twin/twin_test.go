@@ -9,7 +9,7 @@ import (
 
 // Each actor is a letter: it Reads, Writes, tries to (r, w), or Spreads the
 // readers. A + has them spread from the start, and a - has nobody spin.
-var programs = []string{"RW", "WW", "+RW", "+Rw", "+rW", "-+RW", "-RWW", "-RRWW", "-RRW", "-SRW", "SRw", "-+RWw"}
+var programs = []string{"RW", "WW", "+RW", "+Rw", "+rW", "-+RW", "-RWW", "-RRWW", "-RRW", "-SRW", "SRw", "-+RWw", "-RWw", "RRW"}
 
 // explored skips t under go test, where a broken lock would leave it hanging.
 func explored(t *testing.T) {
@@ -29,8 +29,8 @@ func TestSound(t *testing.T) {
 func TestBroken(t *testing.T) {
 	explored(t)
 	showing := map[Bug]string{
-		"gather-skips-a-slot": "+RRW", "spread-under-a-claim": "SRW", "enter-by-a-closed-slot": "+RW", "slip-past-a-holder": "RW",
-		"refused-reader-wakes-nobody": "-+RW", "try-ignores-the-slots": "+Rw", "heir-skips-the-readers": "RWW", "readers-left-asleep": "RWW",
+		"gather-skips-a-slot": "+RRW", "spread-under-a-claim": "SRW", "enter-by-a-closed-slot": "+RW", "rise-past-a-holder": "-RWW",
+		"refused-reader-wakes-nobody": "-+RW", "try-ignores-the-slots": "+Rw", "heir-skips-the-readers": "RWW", "readers-left-asleep": "-RWW",
 	}
 	for _, bug := range Bugs {
 		t.Run(string(bug), func(t *testing.T) { explore(t, bug, showing[bug]) })
