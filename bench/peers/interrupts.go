@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/measure/slice"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
@@ -71,7 +72,7 @@ func (i *interruption) add(s peerSlice, at harnessSettings) {
 	watched := clockSlice * time.Duration(len(at.cpus))
 	i.gaps = append(i.gaps, s.Tally/watched.Seconds())
 	i.lostPercent = append(i.lostPercent, 100*s.Other/float64(watched))
-	i.switches = append(i.switches, s.Switches/watched.Seconds())
+	i.switches = append(i.switches, float64(s.Sleeps+s.Preemptions)/watched.Seconds())
 }
 
 func (i *interruption) row(loop string, workers int) string {
@@ -100,7 +101,7 @@ func (b *bench) interrupts(ctx context.Context, out io.Writer) error {
 			}
 			inC.add(seen, at)
 		}
-		rows.WriteString(inGo.row("atomstress", workers) + inC.row("C", workers))
+		rows.WriteString(inGo.row("a user's scenario", workers) + inC.row("C", workers))
 	}
 	_, err := fmt.Fprintf(out, "\n### Interruptions of a pinned worker\n\n"+
 		"A gap is %v or more between two readings of the clock. Figures are for each worker: the median run, then the range.\n\n"+
@@ -127,7 +128,7 @@ func (b *bench) watchInGo(ctx context.Context, workers int) (seen peerSlice, at 
 		return seen, at, errors.New("the sweep could not count context switches")
 	}
 	p := r.Profiles[0]
-	seen = peerSlice{Tally: float64(p.Counts.Sites["gaps"].Calls), Other: float64(p.Counts.Sites["lost"].Calls), Switches: float64(*p.Usage.Switches)}
+	seen = peerSlice{Tally: float64(p.Counts.Sites["gaps"].Calls), Other: float64(p.Counts.Sites["lost"].Calls), Preemptions: int64(*p.Usage.Switches)}
 	return seen, harnessSettings{think: int(shortestGap), cpus: r.Placements[0].CPUs}, nil
 }
 
@@ -136,7 +137,7 @@ func (b *bench) watchInC(at harnessSettings) (peerSlice, error) {
 	if err != nil {
 		return peerSlice{}, err
 	}
-	seen, err := running.turn(0, clockSlice)
+	seen, err := running.turn(slice.Order{Length: clockSlice})
 	if err := errors.Join(err, running.stop()); err != nil {
 		return peerSlice{}, err
 	}

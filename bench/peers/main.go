@@ -13,7 +13,7 @@
 //
 // Two sections explain the figures against PostgreSQL. In bare, our side is the
 // protocol in C with all else stripped away. In wake-once, it leaves the protocol
-// at one step.
+// at one step. Section nimble gives it the best of all its options.
 package main
 
 import (
@@ -34,11 +34,12 @@ import (
 )
 
 type options struct {
-	Sections []string        `default:"c,interrupts,postgres,bare,wake-once,rwmutex" enum:"c,interrupts,postgres,bare,wake-once,rwmutex" help:"What to measure: ${enum}."`
+	Sections []string        `default:"c,interrupts,postgres,bare,wake-once,nimble,rwmutex" enum:"c,interrupts,postgres,bare,wake-once,nimble,rwmutex" help:"What to measure: ${enum}."`
 	Loops    []string        `default:"xadd,or,bts,xchg,hoisted,reread" enum:"xadd,or,bts,xchg,hoisted,reread" help:"Loops of section c: ${enum}."`
 	Workers  []int           `help:"Worker counts. The default is 1,2 for loops and 1,2,8,48 for locks."`
 	Reads    []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
-	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think. Sections bare and wake-once have none."`
+	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think. Sections bare, wake-once and nimble have none."`
+	Nimble   string          `default:"nimble" help:"The variant of section nimble, such as tuned:spin=100."`
 	Runs     int             `default:"6" help:"Fresh processes for each cell. An interval needs two."`
 	CellTime time.Duration   `default:"2500ms" help:"Time for a cell, all runs together. Cells with long slices take what they need."`
 }
@@ -100,7 +101,7 @@ func run(ctx context.Context, o options, out, progress io.Writer) error {
 		run  func(context.Context, io.Writer) error
 	}{
 		{"c", b.againstC}, {"interrupts", b.interrupts},
-		{"postgres", b.faithful}, {"bare", b.bare}, {"wake-once", b.wakeOnce},
+		{"postgres", b.faithful}, {"bare", b.bare}, {"wake-once", b.wakeOnce}, {"nimble", b.nimble},
 		{"rwmutex", b.againstSync},
 	} {
 		if !o.wants(section.name) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,10 @@ type cell struct {
 	name         string
 	point        results.Point
 	ours, theirs []results.Series
+	// ourTaps and theirTaps are known against a peer.
+	ourTaps, theirTaps tapped
+	// waits are known against sync.RWMutex.
+	waits waits
 }
 
 // experiment is a scenario with settings given as name=value,value.
@@ -47,25 +52,32 @@ func (b *bench) grid(sched string, workers int, work []time.Duration, variants .
 	return grid
 }
 
-// compare measures the one variant of each experiment in the real binary, beside
-// this program in a role. If the role has a peer for our side, the twin replaces
-// the real binary.
-func (b *bench) compare(ctx context.Context, name string, theirs role, experiments ...results.Experiment) ([]cell, error) {
-	ours := b.atomstress()
-	if theirs.Ours != nil {
-		ours = b.twin()
+// compare measures the one variant of each experiment beside a peer. Our side is
+// the real binary, unless the role has a peer for that too.
+func (b *bench) compare(ctx context.Context, name string, r role, experiments ...results.Experiment) ([]cell, error) {
+	r.Relay, r.Log = b.atomstress(), filepath.Join(b.dir, "taps.jsonl")
+	defer os.Remove(r.Log)
+	cells, err := b.twoBuilds(ctx, name, r, b.twin(), experiments)
+	for i := 0; i < len(cells) && err == nil; i++ {
+		if cells[i].ourTaps, err = readTaps(r.Log, cells[i].point, true); err == nil {
+			cells[i].theirTaps, err = readTaps(r.Log, cells[i].point, false)
+		}
 	}
-	s, err := b.measure(ctx, name, theirs, ours, results.Plan{Experiments: experiments})
+	return cells, err
+}
+
+// control compares the real binary with itself.
+func (b *bench) control(ctx context.Context, e results.Experiment) ([]cell, error) {
+	return b.twoBuilds(ctx, "control", role{Become: b.atomstress()}, b.atomstress(), []results.Experiment{e})
+}
+
+func (b *bench) twoBuilds(ctx context.Context, name string, r role, ours string, experiments []results.Experiment) ([]cell, error) {
+	s, err := b.measure(ctx, name, r, ours, results.Plan{Experiments: experiments})
 	if err != nil {
 		return nil, err
 	}
 	variant := experiments[0].Variants[0]
 	return cellsOf(name, s.Old(), variant, s.Result(), variant), nil
-}
-
-// control compares the real binary with itself.
-func (b *bench) control(ctx context.Context, e results.Experiment) ([]cell, error) {
-	return b.compare(ctx, "control", role{Become: b.atomstress()}, e)
 }
 
 func (b *bench) measure(ctx context.Context, name string, r role, against string, p results.Plan) (*sweep.Session, error) {
@@ -123,7 +135,7 @@ func cellsOf(name string, ours *results.Result, ourVariant string, theirs *resul
 	}
 	for _, e := range ours.Header.Plan.Experiments {
 		for _, point := range e.Points() {
-			cells = append(cells, cell{name, point, pick(ours, ourVariant, point.Key()), pick(theirs, theirVariant, point.Key())})
+			cells = append(cells, cell{name: name, point: point, ours: pick(ours, ourVariant, point.Key()), theirs: pick(theirs, theirVariant, point.Key())})
 		}
 	}
 	return cells

@@ -16,6 +16,7 @@ import (
 	"github.com/atomstress/atomstress/internal/measure/buildinfo"
 	"github.com/atomstress/atomstress/internal/measure/child"
 	"github.com/atomstress/atomstress/internal/measure/crew"
+	"github.com/atomstress/atomstress/internal/measure/slice"
 	"github.com/atomstress/atomstress/internal/testing/pgcluster"
 	"github.com/atomstress/atomstress/internal/testing/testenv"
 	"github.com/atomstress/atomstress/results"
@@ -56,7 +57,7 @@ func TestTable(t *testing.T) {
 	cells := []cell{cellOf("fast", 2, 2), cellOf("slow", 0.5, 0.5)}
 	var out strings.Builder
 	err := table{
-		title: "T", ours: "us", theirs: "them", floor: 0.9, idle: true, idleTarget: true,
+		title: "T", ours: "us", theirs: "them", floor: 0.9, columns: []column{idleColumn}, idleTarget: true,
 		cells: cells, controls: []cell{cellOf("control", 1.5, 1.5)}, means: []mean{{"all", cells, 1.4}},
 	}.write(&out)
 	for _, want := range []string{
@@ -112,7 +113,7 @@ func TestBareLockSurvivesContention(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = running.turn(0, 200*time.Millisecond)
+	_, err = running.turn(slice.Order{Length: 200 * time.Millisecond})
 	if err := errors.Join(err, running.stop()); err != nil {
 		t.Error(err)
 	}
@@ -136,7 +137,7 @@ func TestEverySectionRuns(t *testing.T) {
 	}
 	// On a busy machine any figure can come out, zero included.
 	const rate = `\d[\d.]*[kMG]?`
-	rows := map[string]int{"90% shared, 200ns": 2, "90% shared, empty": 2, "control": 5}
+	rows := map[string]int{"90% shared, 200ns": 2, "90% shared, empty": 3, "control": 6}
 	for _, loop := range tightLoops {
 		rows[loop.title] = 1
 	}
@@ -146,7 +147,7 @@ func TestEverySectionRuns(t *testing.T) {
 			t.Errorf("%d rows for %s, want %d", got, name, want)
 		}
 	}
-	if t.Failed() || !bytes.Contains(output, []byte("| C | 1 | ")) || !bytes.Contains(output, []byte("| atomstress | 1 | ")) {
+	if t.Failed() || !bytes.Contains(output, []byte("| C | 1 | ")) || !bytes.Contains(output, []byte("| a user's scenario | 1 | ")) {
 		t.Errorf("the output is incomplete:\n%s", output)
 	}
 }

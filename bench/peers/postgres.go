@@ -20,27 +20,33 @@ import (
 type challenger struct {
 	title, name string
 	work        []time.Duration
-	// wakeup is the scenario's parameter.
-	wakeup string
+	variant     string
+	// target is for the mean of the empty cells, or zero.
+	target float64
 	// peer stands in for atomstress, unless it is nil.
 	peer *peer
 }
 
 func (b *bench) faithful(ctx context.Context, out io.Writer) error {
-	return b.againstPostgres(ctx, out, challenger{title: "Against PostgreSQL's LWLock", name: "lwlock, tuned", work: b.Work, wakeup: "each"})
+	return b.againstPostgres(ctx, out, challenger{title: "Against PostgreSQL's LWLock", name: "lwlock, tuned", work: b.Work, variant: "tuned"})
 }
 
 // bare bounds what tuning could gain.
 func (b *bench) bare(ctx context.Context, out io.Writer) error {
 	return b.againstPostgres(ctx, out, challenger{
-		title: "The bare protocol in C against PostgreSQL's LWLock", name: "bare C", work: []time.Duration{0}, wakeup: "each",
+		title: "The bare protocol in C against PostgreSQL's LWLock", name: "bare C", work: []time.Duration{0}, variant: "tuned",
 		peer: &peer{Command: []string{b.bareLock()}, Turn: "%s"},
 	})
 }
 
 // wakeOnce shows how much of each figure is the race between releases.
 func (b *bench) wakeOnce(ctx context.Context, out io.Writer) error {
-	return b.againstPostgres(ctx, out, challenger{title: "wakeup=once against PostgreSQL's LWLock", name: "wakeup=once", work: []time.Duration{0}, wakeup: "once"})
+	return b.againstPostgres(ctx, out, challenger{title: "wakeup=once against PostgreSQL's LWLock", name: "wakeup=once", work: []time.Duration{0}, variant: "tuned:wakeup=once"})
+}
+
+// nimble has the best of the lock's options.
+func (b *bench) nimble(ctx context.Context, out io.Writer) error {
+	return b.againstPostgres(ctx, out, challenger{title: b.Nimble + " against PostgreSQL's LWLock", name: b.Nimble, work: []time.Duration{0}, variant: b.Nimble, target: 1.5})
 }
 
 func (b *bench) againstPostgres(ctx context.Context, out io.Writer, ours challenger) (err error) {
@@ -57,12 +63,9 @@ func (b *bench) againstPostgres(ctx context.Context, out io.Writer, ours challen
 	if err != nil {
 		return err
 	}
-	t := table{title: ours.title, ours: ours.name, theirs: "PostgreSQL", floor: 0.9, idle: true}
+	t := table{title: ours.title, ours: ours.name, theirs: "PostgreSQL", floor: 0.9, columns: lockColumns, idleTarget: true}
 	for _, workers := range b.lockWorkers() {
-		grid := b.grid(plan.SchedKernel, workers, ours.work, "tuned")
-		for _, e := range grid {
-			e.Params["wakeup"] = []string{ours.wakeup}
-		}
+		grid := b.grid(plan.SchedKernel, workers, ours.work, ours.variant)
 		cells, err := b.compare(ctx, ours.name, role{Peer: server, Ours: ours.peer}, grid...)
 		if err != nil && ctx.Err() == nil {
 			return fmt.Errorf("%w\n%s", err, cluster.Log())
@@ -76,7 +79,7 @@ func (b *bench) againstPostgres(ctx context.Context, out io.Writer, ours challen
 	}
 	nameLockCells(t.cells)
 	empty := slices.DeleteFunc(slices.Clone(t.cells), func(c cell) bool { return c.point.Params["hold"] != "0" })
-	t.means = []mean{{"the empty cells", empty, 1.2}}
+	t.means = []mean{{"the empty cells", empty, ours.target}}
 	if len(empty) < len(t.cells) {
 		t.means = append(t.means, mean{"all cells", t.cells, 0})
 	}

@@ -79,7 +79,7 @@ func (b *bench) warn(text string) {
 func (b *bench) needsC() bool { return b.wants("c") || b.wants("interrupts") || b.needsPostgres() }
 
 func (b *bench) needsPostgres() bool {
-	return b.wants("postgres") || b.wants("bare") || b.wants("wake-once")
+	return b.wants("postgres") || b.wants("bare") || b.wants("wake-once") || b.wants("nimble")
 }
 
 // findTools returns the directory of PostgreSQL's headers, if they are needed.
@@ -121,16 +121,15 @@ func (b *bench) build(ctx context.Context, headers string) error {
 	}
 	commands := [][]string{{"go", "build", "-o", b.atomstress(), "github.com/atomstress/atomstress/cmd/atomstress"}}
 	if b.needsC() {
-		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.loops(), filepath.Join(b.dir, "c", "loops.c")})
+		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.loops(), filepath.Join(b.dir, "c", "loops.c")},
+			[]string{"go", "build", "-ldflags=-X=main.twin=yes", "-o", b.twin(), "github.com/atomstress/atomstress/bench/peers"})
 	}
 	if b.needsPostgres() {
 		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-fPIC", "-shared", "-fno-plt", "-I", headers,
 			"-o", b.extension(), filepath.Join(b.dir, "c", "lwlock.c")})
 	}
 	if b.wants("bare") {
-		commands = append(commands,
-			[]string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.bareLock(), filepath.Join(b.dir, "c", "bare.c")},
-			[]string{"go", "build", "-ldflags=-X=main.twin=yes", "-o", b.twin(), "github.com/atomstress/atomstress/bench/peers"})
+		commands = append(commands, []string{"gcc", "-O2", "-Wall", "-pthread", "-o", b.bareLock(), filepath.Join(b.dir, "c", "bare.c")})
 	}
 	for _, command := range commands {
 		if _, err := output(ctx, command[0], command[1:]...); err != nil {

@@ -31,7 +31,7 @@ func (b *bench) tightLoop(name string) results.Experiment {
 }
 
 func (b *bench) againstC(ctx context.Context, out io.Writer) (err error) {
-	t := table{title: "Against C", ours: "atomstress", theirs: "gcc -O2", floor: 0.98}
+	t := table{title: "Against C", ours: "atomstress", theirs: "gcc -O2", floor: 0.98, columns: []column{switchesColumn}}
 	for _, name := range b.Loops {
 		cells, err := b.compare(ctx, tightLoops[name].title, role{Peer: b.cLoop(name)}, b.tightLoop(name))
 		if err != nil {
@@ -58,7 +58,7 @@ func (b *bench) lockControl(ctx context.Context, sched, variant string) ([]cell,
 
 func (b *bench) againstSync(ctx context.Context, out io.Writer) (err error) {
 	const ours, theirs = "rwmutex", "sync-rwmutex"
-	t := table{title: "lwlock.RWMutex against sync.RWMutex", ours: "lwlock.RWMutex", theirs: "sync.RWMutex", floor: 0.9, idle: true, idleTarget: true}
+	t := table{title: "lwlock.RWMutex against sync.RWMutex", ours: "lwlock.RWMutex", theirs: "sync.RWMutex", floor: 0.9, idleTarget: true}
 	for _, workers := range b.lockWorkers() {
 		s, err := b.measure(ctx, ours, role{Become: b.atomstress()}, "", results.Plan{Experiments: b.grid(plan.SchedGo, workers, b.Work, theirs, ours)})
 		if err != nil {
@@ -71,13 +71,14 @@ func (b *bench) againstSync(ctx context.Context, out io.Writer) (err error) {
 	}
 	nameLockCells(t.cells)
 	t.means = []mean{{"all cells", t.cells, 1.4}}
-	for _, c := range t.cells {
-		w, err := b.waitsOf(ctx, c)
-		if err != nil {
+	var all []waits
+	for i := range t.cells {
+		if t.cells[i].waits, err = b.waitsOf(ctx, t.cells[i]); err != nil {
 			return err
 		}
-		t.waits = append(t.waits, w)
+		all = append(all, t.cells[i].waits)
 	}
+	t.columns, t.footer = append([]column{idleColumn}, waitColumns...), summarizeWaits(all)
 	if err := t.write(out); err != nil || len(b.Workers) > 0 {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 const key = "Rates are operations a second. Ratios are taken within rounds, with 95% intervals across processes. " +
-	"A target is met or missed only if the whole interval says so. A control has atomstress on both sides."
+	"A target is met or missed only if the whole interval says so. A control has atomstress on both sides. Pairs are ours, then theirs."
 
 // table is one section's findings.
 type table struct {
@@ -22,10 +22,12 @@ type table struct {
 	// floor is the target for every cell's ratio.
 	floor float64
 	means []mean
-	// idle shows the workers that got nothing done, and idleTarget judges them.
-	idle, idleTarget bool
-	// waits is empty, or has an entry for each of cells.
-	waits []waits
+	// columns follow the ratio. Controls leave them empty.
+	columns []column
+	// idleTarget adds up the workers that got nothing done.
+	idleTarget bool
+	// footer is any further items of the list below the table.
+	footer string
 }
 
 // mean is a geometric mean to report, and its target or zero.
@@ -39,13 +41,9 @@ func (t table) write(out io.Writer) error {
 	var page strings.Builder
 	fmt.Fprintf(&page, "\n### %s\n\n| Cell | Workers | %s | %s | Ratio | At least %v |", t.title, t.ours, t.theirs, t.floor)
 	rule := "|---|--:|--:|--:|---|---|"
-	if t.idle {
-		page.WriteString(" Idle, ours and theirs |")
+	for _, column := range t.columns {
+		fmt.Fprintf(&page, " %s |", column.title)
 		rule += "---|"
-	}
-	if len(t.waits) > 0 {
-		page.WriteString(" Readers' p99 wait | Writers' p99 wait |")
-		rule += "---|---|"
 	}
 	page.WriteString(" Doubts |\n" + rule + "---|\n")
 	for i, c := range slices.Concat(t.cells, t.controls) {
@@ -56,13 +54,11 @@ func (t table) write(out io.Writer) error {
 		}
 		fmt.Fprintf(&page, "| %s | %d | %s | %s | %s | %s |", c.name, c.point.Workers,
 			text.SI(analysis.Throughput(c.ours).Value), text.SI(analysis.Throughput(c.theirs).Value), showRatio(ratio), verdict)
-		if t.idle {
-			fmt.Fprintf(&page, " %d, %d |", idle(c.ours), idle(c.theirs))
-		}
-		if i < len(t.waits) {
-			fmt.Fprintf(&page, " %s | %s |", showWaits(t.waits[i].readers), showWaits(t.waits[i].writers))
-		} else if len(t.waits) > 0 {
-			page.WriteString(" | |")
+		for _, column := range t.columns {
+			if i < len(t.cells) {
+				page.WriteString(" " + column.show(c))
+			}
+			page.WriteString(" |")
 		}
 		fmt.Fprintf(&page, " %s |\n", doubts(c))
 	}
@@ -88,9 +84,7 @@ func (t table) write(out io.Writer) error {
 		}
 		fmt.Fprintf(&page, "- Idle workers over all cells: %d against %d, and more in %s.\n", ours, theirs, text.Count(worse, "cell"))
 	}
-	if len(t.waits) > 0 {
-		page.WriteString(summarizeWaits(t.waits))
-	}
+	page.WriteString(t.footer)
 	_, err := io.WriteString(out, page.String())
 	return err
 }
@@ -123,15 +117,6 @@ func judgeControl(e analysis.Estimate) string {
 		return "covers 1"
 	}
 	return "**excludes 1**"
-}
-
-// idle is the figure of the median process.
-func idle(series []results.Series) int {
-	var counts []int
-	for _, s := range series {
-		counts = append(counts, s.Idle)
-	}
-	return middle(counts)
 }
 
 func doubts(c cell) string {

@@ -16,6 +16,11 @@ const mostWaitRatio = 2
 
 type waits struct{ readers, writers plain.Waits }
 
+var waitColumns = []column{
+	{"Readers' p99 wait", func(c cell) string { return showWaits(c.waits.readers) }},
+	{"Writers' p99 wait", func(c cell) string { return showWaits(c.waits.writers) }},
+}
+
 // waitsOf runs a cell's workload again in plain loops, since the harness does not time single calls.
 func (b *bench) waitsOf(ctx context.Context, c cell) (waits, error) {
 	reads, badReads := strconv.Atoi(c.point.Params["reads"])

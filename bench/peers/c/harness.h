@@ -24,6 +24,8 @@
 #define LAYOUTS 1024
 #define MOST_WORKERS 1024
 #define MICROSECOND 1000
+/* Latencies are counted in 16 bins for each doubling. */
+#define LATENCY_BINS (16 * 40)
 
 /* A seat is one worker's private state. */
 struct seat {
@@ -37,12 +39,13 @@ struct seat {
 	double inside;
 	uint64_t done;
 	int64_t stopped, cpu_time;
-	long switches;
+	long sleeps, preemptions;
+	uint32_t latencies[LATENCY_BINS];
 };
 
 struct board {
 	int workers;
-	bool oversubscribed, quit;
+	bool oversubscribed, clocked, quit;
 	int64_t lead, length, batch_time;
 	/* Settings of the workload. */
 	int reads, hold, think;
@@ -136,11 +139,33 @@ static bool pin(int cpu)
 	return pinned;
 }
 
-static long switches(void)
+static struct rusage thread_usage(void)
 {
 	struct rusage used;
 	getrusage(RUSAGE_THREAD, &used);
-	return used.ru_nvcsw + used.ru_nivcsw;
+	return used;
+}
+
+static int latency_bin(int64_t ns)
+{
+	int shift = ns < 32 ? 0 : 59 - __builtin_clzll(ns);
+	return least(16 * shift + (ns >> shift), LATENCY_BINS - 1);
+}
+
+static long long bin_middle(int bin)
+{
+	int shift = bin < 32 ? 0 : bin / 16 - 1;
+	return ((2LL * (bin - 16 * shift) + 1) << shift) / 2;
+}
+
+static void clock_each(const struct board *b, const struct workload *w, void *shared, struct seat *s, int64_t n)
+{
+	for (; n > 0; n--) {
+		int64_t start = read_clock(), stop;
+		w->batch(b, shared, s, 1);
+		if ((stop = read_clock()) > b->open)
+			s->latencies[latency_bin(stop - start)]++;
+	}
 }
 
 /* meet is a barrier. The last worker to arrive calls last before the others go on. */
@@ -207,17 +232,21 @@ static void run_slice(struct board *b, const struct workload *w, struct seat *s)
 	double inside = 0;
 	uint64_t done = 0;
 	int64_t start, cpu_before;
-	long switches_before;
+	const bool clocked = b->clocked;
+	struct rusage before, after;
 
 	if (b->oversubscribed && wait > 0)
 		nanosleep(&(struct timespec){wait / 1000000000, wait % 1000000000}, NULL);
-	switches_before = switches();
+	before = thread_usage();
 	cpu_before = read_time(CLOCK_THREAD_CPUTIME_ID);
 	while ((start = read_clock()) < b->begin)
 		;
 	for (int64_t n = 1, stop; start < end; start = stop) {
 		int64_t took;
-		w->batch(b, shared, s, n);
+		if (clocked)
+			clock_each(b, w, shared, s, n);
+		else
+			w->batch(b, shared, s, n);
 		stop = read_clock();
 		took = stop - start;
 		done += n;
@@ -231,7 +260,9 @@ static void run_slice(struct board *b, const struct workload *w, struct seat *s)
 			n = most(1, n * target / took);
 	}
 	s->cpu_time = read_time(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-	s->switches = switches() - switches_before;
+	after = thread_usage();
+	s->sleeps = after.ru_nvcsw - before.ru_nvcsw;
+	s->preemptions = after.ru_nivcsw - before.ru_nivcsw;
 	s->inside = inside;
 	s->done = done;
 	s->total += done;
@@ -259,21 +290,23 @@ static void serve(struct board *b, const struct workload *w, struct seat *s)
 }
 
 /*
- * lead_turn runs the slice that "LEAD_NS LENGTH_NS" asks for, and returns a line of
+ * lead_turn runs the slice that "LEAD_NS LENGTH_NS CLOCKED" asks for, and returns a line of
  * JSON about it, in a static buffer. It returns NULL if the order is not of that
  * form, a worker was not on its CPU, or a check failed.
  */
 static const char *lead_turn(struct board *b, const char *order)
 {
-	static char line[MOST_WORKERS * 100 + 200];
+	static char line[MOST_WORKERS * 100 + LATENCY_BINS * 40 + 200];
 	char *at = line;
 	unsigned done = atomic_load(&b->turns_done);
 	unsigned long long tally = 0, other = 0;
 	long long lead, length, cpu_time = 0;
-	long switched = 0;
+	long sleeps = 0, preemptions = 0;
+	int clocked;
 
-	if (sscanf(order, "%lld %lld", &lead, &length) != 2)
+	if (sscanf(order, "%lld %lld %d", &lead, &length, &clocked) != 3)
 		return NULL;
+	b->clocked = clocked;
 	b->lead = lead;
 	b->length = length;
 	atomic_fetch_add(&b->turns_asked, 1);
@@ -284,10 +317,21 @@ static const char *lead_turn(struct board *b, const char *order)
 			      s->inside, (unsigned long long) s->done, (long long) s->stopped);
 		tally += s->own.tally;
 		other += s->own.other;
-		switched += s->switches;
+		sleeps += s->sleeps;
+		preemptions += s->preemptions;
 		cpu_time += s->cpu_time;
 	}
-	sprintf(at, "],\"tally\":%llu,\"other\":%llu,\"switches\":%ld,\"cpu\":%lld}", tally, other, switched, cpu_time);
+	at += sprintf(at, "],\"latencies\":[[0,0]");
+	for (int bin = 0; clocked && bin < LATENCY_BINS; bin++) {
+		unsigned long long count = 0;
+		for (struct seat *s = b->seats; s < b->seats + b->workers; s++) {
+			count += s->latencies[bin];
+			s->latencies[bin] = 0;
+		}
+		if (count > 0)
+			at += sprintf(at, ",[%lld,%llu]", bin_middle(bin), count);
+	}
+	sprintf(at, "],\"tally\":%llu,\"other\":%llu,\"sleeps\":%ld,\"preemptions\":%ld,\"cpu\":%lld}", tally, other, sleeps, preemptions, cpu_time);
 	return b->failed ? NULL : line;
 }
 

@@ -4,7 +4,7 @@
  * its PGPROC and semaphore. One session leads them:
  *
  *     SELECT peer_start('path of this library', 'READS HOLD THINK CPU...');
- *     SELECT peer_turn('LEAD_NS LENGTH_NS');
+ *     SELECT peer_turn('LEAD_NS LENGTH_NS CLOCKED');
  *     SELECT peer_stop();
  */
 #ifndef _GNU_SOURCE

@@ -3,6 +3,7 @@ package crew
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/kernel/futex"
@@ -52,6 +53,7 @@ func (l *Life) Run(order slice.Order) (slice.Outcome, error) {
 
 	o := slice.Combine(order, r.tallies)
 	o.Paused, l.total = paused, l.total+o.Total
+	o.Sleeps, o.Preemptions = r.sleeps.Load(), r.preemptions.Load()
 	allocated := c.heap().since(heap)
 	// The collector takes the workers' CPUs by right.
 	if o.Collections, o.Allocated = allocated.cycles, allocated.bytes > noticeableBytes || allocated.cycles > 0; !o.Allocated {
@@ -75,6 +77,8 @@ type running struct {
 	order   slice.Order
 	tallies []slice.Tally
 	losses  []slice.Loss
+	// sleeps and preemptions are added to once by each worker, after its last batch.
+	sleeps, preemptions atomic.Int64
 	// rest tells workers that wait for others to give up.
 	rest func()
 }
@@ -93,10 +97,9 @@ func (r *running) work(w *worker) {
 		return n
 	})
 	start := c.muster()
-	alone := !c.oversubscribed && !c.GoScheduled
 	var before usage.Service
 	var known bool
-	if alone {
+	if !c.GoScheduled {
 		before, known = usage.Thread()
 	}
 	from := now()
@@ -110,8 +113,14 @@ func (r *running) work(w *worker) {
 	if !c.oversubscribed {
 		r.losses[w.id] = slice.Loss{Share: float64(tally.Started) / float64(r.order.End()), Cause: "little overlap"}
 	}
-	// A thread that never slept was on its CPU throughout, unless that was taken.
-	if after, _ := usage.Thread(); known && after.Sleeps == before.Sleeps {
+	if !known {
+		return
+	}
+	after, _ := usage.Thread()
+	r.sleeps.Add(after.Sleeps - before.Sleeps)
+	r.preemptions.Add(after.Preemptions - before.Preemptions)
+	// A thread that never slept was on its own CPU throughout, unless that was taken.
+	if !c.oversubscribed && after.Sleeps == before.Sleeps {
 		elapsed := now() - from
 		withheld := slice.Loss{Share: 1 - float64(after.CPU-before.CPU)/float64(elapsed), Cause: "stolen time"}
 		if after.Preemptions > before.Preemptions {

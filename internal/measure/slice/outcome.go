@@ -24,6 +24,10 @@ type Outcome struct {
 	Allocated   bool   `json:"allocated,omitempty"`
 	Collections uint64 `json:"collections,omitempty"`
 
+	// Sleeps and Preemptions count the workers' context switches, under --sched kernel.
+	Sleeps      int64 `json:"sleeps,omitempty"`
+	Preemptions int64 `json:"preemptions,omitempty"`
+
 	// Loss and Paused are evidence of interference. None of it comes from the rate.
 	Loss   Loss `json:"loss,omitzero"`
 	Paused bool `json:"paused,omitempty"`

@@ -18,7 +18,7 @@ var bugs = []struct{ name, file, old, new string }{
 		"if n := t.slots[i].word.Swap(0) >> 1; i > 0 || !(BUG) { sum += n }"},
 	{"spread-under-a-claim", "_spread", "s&(rwClaimed|rwQueued|rwSpread) == 0;", "s&(rwClaimed|rwQueued|rwSpread) == 0 || BUG && s&rwSpread == 0;"},
 	{"enter-by-a-closed-slot", "_read", "if slot.add(rwSlotReader) {", "if BUG { runtime.Gosched() }\nif slot.add(rwSlotReader) || BUG {"},
-	{"rise-past-a-holder", "_read", "bed.RLock()\n\t\ts := m.state.Add(rwReader)", "if BUG { runtime.Gosched() }\nbed.RLock()\ns := m.state.Add(rwReader)\nif BUG { s |= rwRoused }"},
+	{"trusts-an-unmade-bed", "_read", "m.makeBed(bed)\n", "if BUG && m.state.Load()&rwRoused == 0 { m.state.Add(rwReader); break }\nm.makeBed(bed)\n"},
 	{"refused-reader-wakes-nobody", "_read", "s := m.state.Add(^(rwReader - 1))", "if BUG { runtime.Gosched(); return m.state.Add(^(rwReader - 1)) }\ns := m.state.Add(^(rwReader - 1))"},
 	{"try-ignores-the-slots", "_write", "func (m *RWMutex) tryLock() bool {",
 		"func (m *RWMutex) tryLock() bool {\nif s := m.state.Load(); BUG && s&(rwClaimed|rwRoused|rwReaders) == 0 { return m.state.CompareAndSwap(s, s|rwClaimed) }"},

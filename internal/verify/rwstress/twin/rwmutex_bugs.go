@@ -6,7 +6,7 @@ var Bugs = []Bug{
 	"gather-skips-a-slot",
 	"spread-under-a-claim",
 	"enter-by-a-closed-slot",
-	"rise-past-a-holder",
+	"trusts-an-unmade-bed",
 	"refused-reader-wakes-nobody",
 	"try-ignores-the-slots",
 	"heir-skips-the-readers",

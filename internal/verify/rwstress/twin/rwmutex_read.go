@@ -98,15 +98,13 @@ func (m *RWMutex) sleepAsReader() {
 	bed := &m.needRoom().readers
 	m.sleepers.Add(1)
 	for in := false; !in; {
-		m.makeBed(bed)
-		if m.bug == "rise-past-a-holder" {
-			runtime.Gosched()
+		if m.bug == "trusts-an-unmade-bed" && m.state.Load()&rwRoused == 0 {
+			m.state.Add(rwReader)
+			break
 		}
+		m.makeBed(bed)
 		bed.RLock()
 		s := m.state.Add(rwReader)
-		if m.bug == "rise-past-a-holder" {
-			s |= rwRoused
-		}
 		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
 			m.withdraw()
 		}

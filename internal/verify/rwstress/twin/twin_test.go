@@ -29,7 +29,7 @@ func TestSound(t *testing.T) {
 func TestBroken(t *testing.T) {
 	explored(t)
 	showing := map[Bug]string{
-		"gather-skips-a-slot": "+RRW", "spread-under-a-claim": "SRW", "enter-by-a-closed-slot": "+RW", "rise-past-a-holder": "-RWW",
+		"gather-skips-a-slot": "+RRW", "spread-under-a-claim": "SRW", "enter-by-a-closed-slot": "+RW", "trusts-an-unmade-bed": "-RW",
 		"refused-reader-wakes-nobody": "-+RW", "try-ignores-the-slots": "+Rw", "heir-skips-the-readers": "RWW", "readers-left-asleep": "-RWW",
 	}
 	for _, bug := range Bugs {
