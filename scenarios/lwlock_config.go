@@ -46,15 +46,33 @@ type lockBuild = func(*lockRig) Workload
 // stands in for all the timed ones in a slice that counts.
 func lockVariants(timed map[string]lockBuild, instrumented lockBuild) []Variant {
 	return strategyVariants(func(env *Env, strategy string) Workload {
-		rig := &lockRig{Env: env, strategy: strategy, config: lockConfig(env)}
-		if !env.Instrumented {
-			return timed[strategy](rig)
-		}
-		rig.probes = make([]*probe.Probe, env.Workers)
-		load := instrumented(rig)
-		load.Counts = func() results.Counts { return *counts.Sum(0, rig.probes) }
-		return load
+		return (&lockRig{Env: env, strategy: strategy, config: lockConfig(env)}).build(timed, instrumented)
 	})
+}
+
+// nimbleVariant has the options that gain most when holds are short.
+func nimbleVariant(timed map[string]lockBuild, instrumented lockBuild) Variant {
+	return Variant{
+		Name: "nimble", Purpose: "tuned with wakeup=once, shared=fetch-add and a spin of at least 8",
+		Build: func(env *Env) Workload {
+			return (&lockRig{Env: env, strategy: "tuned", config: nimble(lockConfig(env))}).build(timed, instrumented)
+		},
+	}
+}
+
+func nimble(c lwlock.Config) lwlock.Config {
+	c.WakeOnce, c.SharedByAdd, c.SpinBeforeQueue = true, true, max(c.SpinBeforeQueue, 8)
+	return c
+}
+
+func (rig *lockRig) build(timed map[string]lockBuild, instrumented lockBuild) Workload {
+	if !rig.Instrumented {
+		return timed[rig.strategy](rig)
+	}
+	rig.probes = make([]*probe.Probe, rig.Workers)
+	load := instrumented(rig)
+	load.Counts = func() results.Counts { return *counts.Sum(0, rig.probes) }
+	return load
 }
 
 func lockConfig(env *Env) lwlock.Config {

@@ -92,6 +92,15 @@ func lockCounts(name string, workers, each int, set map[string]string) results.C
 	return exercise(s.Variants[0], env, each).Counts()
 }
 
+func TestNimbleKeepsWhatElseWasSet(t *testing.T) {
+	for set, want := range map[string]int{"0": 8, "100": 100} {
+		c := nimble(lockConfig(testEnv(lwlockScenario(), 1, map[string]string{"spin": set, "postgres": "18"})))
+		if !c.WakeOnce || !c.SharedByAdd || !c.Postgres18 || c.SpinBeforeQueue != want {
+			t.Errorf("spin=%s gave %+v", set, c)
+		}
+	}
+}
+
 // One worker, or readers alone, make one compare-and-swap and one subtraction,
 // which is why the patch cannot matter to them.
 func TestUncontendedLockNeverTouchesTheWaitList(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"math"
 	"os/exec"
@@ -87,6 +88,48 @@ func TestPeersGetTheJobsConditions(t *testing.T) {
 	}
 }
 
+// scripted sleeps once in each slice of a hundred operations.
+type scripted struct{ orders []child.Slice }
+
+func (s *scripted) answer(request child.Request) (reply child.Reply, err error) {
+	if request.Slice != nil {
+		s.orders = append(s.orders, *request.Slice)
+		seen := peerSlice{Sleeps: 1, Latencies: [][2]int64{{100, 99}, {5000, 1}}}
+		if err := json.Unmarshal([]byte(`{"workers":[{"inside":100,"total":100,"stopped":1000}]}`), &seen); err != nil {
+			return reply, err
+		}
+		reply.Outcome, err = seen.outcome(request.Slice.Order)
+	}
+	return reply, err
+}
+
+func TestTapsKeepTimedAndClockedSlicesApart(t *testing.T) {
+	log, point, next := filepath.Join(t.TempDir(), "log"), results.Point{Workers: 2, Params: map[string]string{"reads": "90"}}, new(scripted)
+	for _, reads := range []string{"90", "90", "0"} {
+		tap := &tap{next: next, log: log, Ours: true}
+		for _, request := range []child.Request{
+			{Job: &child.Job{Crew: crew.Config{Workers: 2}, Variants: []child.Variant{{Params: map[string]string{"reads": reads}}, {}}}},
+			{Slice: &child.Slice{Order: slice.Order{Length: time.Second}}},
+			{Slice: &child.Slice{Variant: 1, Order: slice.Order{Length: time.Second}}},
+			{Finish: true},
+		} {
+			if _, err := tap.answer(request); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	got, err := readTaps(log, point, true)
+	if want := (switches{Ops: 200, Watched: 4 * time.Second, Sleeps: 2}); err != nil || got.switches != want || got.latency.TotalCount() != 200 || got.latency.ValueAtPercentile(99) != 100 {
+		t.Errorf("got %+v, %v", got.switches, err)
+	}
+	if theirs, err := readTaps(log, point, false); err != nil || theirs.Ops != 0 {
+		t.Errorf("the other side has %+v, %v", theirs.switches, err)
+	}
+	if timed, clocked := next.orders[0], next.orders[1]; timed.Mode != slice.Timed || clocked.Mode != slice.Clocked || clocked.Variant != 0 {
+		t.Errorf("passed on %+v and %+v", timed, clocked)
+	}
+}
+
 func TestMissingToolsAreNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := prepare(t.Context(), options{Sections: []string{"c"}}, new(bytes.Buffer))
@@ -114,8 +157,20 @@ func TestBareLockSurvivesContention(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = running.turn(slice.Order{Length: 200 * time.Millisecond})
-	if err := errors.Join(err, running.stop()); err != nil {
-		t.Error(err)
+	seen, clockedErr := running.turn(slice.Order{Length: 100 * time.Millisecond, Mode: slice.Clocked})
+	if err := errors.Join(err, clockedErr, running.stop()); err != nil {
+		t.Fatal(err)
+	}
+	// A worker's latencies are all its operations, and fit in its time but for the bins' width.
+	var ops, timed, nanoseconds, watched int64
+	for _, w := range seen.Workers {
+		ops, watched = ops+int64(w.Total), watched+int64(w.Stopped)
+	}
+	for _, bin := range seen.Latencies {
+		timed, nanoseconds = timed+bin[1], nanoseconds+bin[0]*bin[1]
+	}
+	if timed != ops || nanoseconds > watched*17/16 {
+		t.Errorf("%d latencies of %d ns, for %d operations in %d ns", timed, nanoseconds, ops, watched)
 	}
 }
 

@@ -82,13 +82,34 @@ func TestSettleStopsAtAFailure(t *testing.T) {
 	}
 }
 
-func TestSettleGivesUpWhereMoreRunsCannotHelp(t *testing.T) {
-	// The baseline's own noise is in every verdict.
+func TestSettleEndsOnABaselineTooNoisyToUse(t *testing.T) {
 	old, s := synth.Small(1), &fakeSweep{result: synth.Small(2).Result(), later: synth.Small(3)}
 	old.Luck = 0.5
 	c, err := Settle(t.Context(), s, old.Result(), analysis.CompareOptions{}, time.Hour, func(int) {})
-	if err != nil || c.Verdict != analysis.CannotJudge || len(s.looks) == 0 || len(s.looks) == maxLooks {
+	if err != nil || c.Verdict != analysis.CannotJudge || len(s.looks) == 0 {
 		t.Errorf("%v, %s after %d looks", err, c.Explanation, len(s.looks))
+	}
+}
+
+func TestWhatIsMeasuredNext(t *testing.T) {
+	unsure := analysis.Change{Status: analysis.Unsure, Low: -0.1, High: 0.1, NewRuns: 100, More: 4}
+	endless, young := unsure, unsure
+	endless.More, young.More, young.NewRuns = math.Inf(1), math.Inf(1), minRuns
+	barely := analysis.Change{Status: analysis.Same, Low: -0.045, High: 0.045}
+	for name, tc := range map[string]struct {
+		analysis.Change
+		paired, open bool
+	}{
+		"unsure":                           {unsure, false, true},
+		"beyond the help of runs":          {endless, false, false},
+		"too early to tell that":           {young, false, true},
+		"barely cleared by two builds":     {barely, true, true},
+		"barely cleared by stored numbers": {barely, false, false},
+		"well cleared by two builds":       {analysis.Change{Status: analysis.Same, Low: -0.03, High: 0.03}, true, false},
+	} {
+		if open := openChanges(&analysis.Comparison{Threshold: 0.05, Paired: tc.paired, Changes: []analysis.Change{tc.Change}}); len(open) > 0 != tc.open {
+			t.Errorf("%s: open %v", name, open)
+		}
 	}
 }
 
