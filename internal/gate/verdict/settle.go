@@ -77,7 +77,7 @@ func openChanges(c *analysis.Comparison) []analysis.Change {
 		case change.Status == analysis.Same && c.Paired && barelyCleared(change, c.Threshold):
 			barely = append(barely, change)
 		case change.Status == analysis.Same || change.Status == analysis.Faster || hopeless(change):
-		case change.Status == analysis.Slower || change.High < 0 && change.Value < -c.Threshold:
+		case change.Status == analysis.Slower || change.High < 0 && change.Value < -c.Threshold*3/4:
 			suspects = append(suspects, change)
 		default:
 			unsure = append(unsure, change)
