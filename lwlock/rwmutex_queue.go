@@ -45,6 +45,8 @@ func (q *rwQueue) neglected() bool {
 	return int64(q.overtakes.Load())*int64(q.length.Load()) > rwOvertakesPerRound
 }
 
+// endLease is for a writer that has waited. One that overtook must not stand aside
+// in its place, on a processor that the woken one needs.
 func (q *rwQueue) endLease(busy bool) {
 	if busy {
 		q.untilLease.Store(1 + q.length.Load()/rwLeasesPerRound)
@@ -53,5 +55,8 @@ func (q *rwQueue) endLease(busy bool) {
 	}
 }
 
-// bindsNewcomers reports whether they must go through the gate.
-func (q *rwQueue) bindsNewcomers() bool { return q.length.Load() > 0 && q.untilLease.Load() > 0 }
+// bindsNewcomers reports whether they must go through the gate. That is of no use
+// once it has failed to get the front of the queue served.
+func (q *rwQueue) bindsNewcomers() bool {
+	return q.length.Load() > 0 && q.untilLease.Load() > 0 && !q.neglected()
+}

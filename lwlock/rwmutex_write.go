@@ -56,9 +56,9 @@ func (m *RWMutex) queueForClaim() {
 		m.queue.length.Add(1)
 		m.gate.Lock()
 		m.queue.served()
-	}
-	if s := m.state.Load(); s&rwQueued == 0 {
-		m.queue.endLease(rwParallel() && m.standAside(s))
+		if s := m.state.Load(); s&rwQueued == 0 {
+			m.queue.endLease(rwParallel() && m.standAside(s))
+		}
 	}
 	for {
 		s := m.state.Load()

@@ -30,7 +30,6 @@ func (q *rwQueue) overtaken() {
 func (q *rwQueue) neglected() bool {
 	return int64(q.overtakes.Load())*int64(q.length.Load()) > rwOvertakesPerRound
 }
-
 func (q *rwQueue) endLease(busy bool) {
 	if busy {
 		q.untilLease.Store(1 + q.length.Load()/rwLeasesPerRound)
@@ -38,4 +37,6 @@ func (q *rwQueue) endLease(busy bool) {
 		q.untilLease.Store(rwAfterVainLease + q.length.Load()/rwLeasesPerRound)
 	}
 }
-func (q *rwQueue) bindsNewcomers() bool { return q.length.Load() > 0 && q.untilLease.Load() > 0 }
+func (q *rwQueue) bindsNewcomers() bool {
+	return q.length.Load() > 0 && q.untilLease.Load() > 0 && !q.neglected()
+}
