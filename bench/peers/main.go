@@ -8,8 +8,8 @@
 //
 // Every comparison is a real sweep. For C and PostgreSQL it is a two-build
 // sweep in which the peer stands in for one build, so both sides get the same
-// CPUs, slice length and work units, and take turns of a few rounds. A control
-// puts atomstress on both sides.
+// CPUs, slice length and work units, and take turns. A control puts the real
+// binary on both sides.
 //
 // Two sections explain the figures against PostgreSQL. In bare, our side is the
 // protocol in C with all else stripped away. In wake-once, it leaves the protocol

@@ -53,9 +53,9 @@ func (b *bench) grid(sched string, workers int, work []time.Duration, variants .
 }
 
 // compare measures the one variant of each experiment beside a peer. Our side is
-// the real binary, unless the role has a peer for that too.
+// the twin, which is atomstress's own child with a tap on it.
 func (b *bench) compare(ctx context.Context, name string, r role, experiments ...results.Experiment) ([]cell, error) {
-	r.Relay, r.Log = b.atomstress(), filepath.Join(b.dir, "taps.jsonl")
+	r.Log = filepath.Join(b.dir, "taps.jsonl")
 	defer os.Remove(r.Log)
 	cells, err := b.twoBuilds(ctx, name, r, b.twin(), experiments)
 	for i := 0; i < len(cells) && err == nil; i++ {

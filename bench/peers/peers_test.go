@@ -106,14 +106,14 @@ func (s *scripted) answer(request child.Request) (reply child.Reply, err error) 
 func TestTapsKeepTimedAndClockedSlicesApart(t *testing.T) {
 	log, point, next := filepath.Join(t.TempDir(), "log"), results.Point{Workers: 2, Params: map[string]string{"reads": "90"}}, new(scripted)
 	for _, reads := range []string{"90", "90", "0"} {
-		tap := &tap{next: next, log: log, Ours: true}
+		tap := &tap{log: log, Ours: true}
 		for _, request := range []child.Request{
 			{Job: &child.Job{Crew: crew.Config{Workers: 2}, Variants: []child.Variant{{Params: map[string]string{"reads": reads}}, {}}}},
 			{Slice: &child.Slice{Order: slice.Order{Length: time.Second}}},
 			{Slice: &child.Slice{Variant: 1, Order: slice.Order{Length: time.Second}}},
 			{Finish: true},
 		} {
-			if _, err := tap.answer(request); err != nil {
+			if _, err := tap.pass(request, next.answer); err != nil {
 				t.Fatal(err)
 			}
 		}

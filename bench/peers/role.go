@@ -21,9 +21,8 @@ type role struct {
 	Become string
 	// Peer is a program to stand in for.
 	Peer *peer
-	// The twin stands in for Ours, or else passes each request on to the binary Relay.
-	Ours  *peer
-	Relay string
+	// Ours is what the twin stands in for. Without it the twin is atomstress's own child.
+	Ours *peer
 	// Log is the file for what the taps on both sides see.
 	Log string
 }
@@ -32,37 +31,37 @@ type role struct {
 // the children of a sweep's two sides apart.
 var twin string
 
-// answerer is a sweep's child.
-type answerer interface {
-	answer(child.Request) (child.Reply, error)
-}
-
 func playRole() error {
 	var r role
 	if err := json.Unmarshal([]byte(os.Getenv(roleVariable)), &r); err != nil {
 		return fmt.Errorf("%s is for this program's own use", child.Argument)
 	}
 	t := &tap{log: r.Log, Ours: twin != ""}
+	if t.Ours {
+		r.Peer = r.Ours
+	}
 	switch {
 	case r.Become != "":
 		return syscall.Exec(r.Become, os.Args, os.Environ())
-	case t.Ours && r.Ours != nil:
-		t.next = &standIn{peer: *r.Ours}
-	case t.Ours:
-		t.next = &relay{binary: r.Relay}
 	case r.Peer != nil:
-		t.next = &standIn{peer: *r.Peer}
-	default:
-		c, err := catalog.New(clockScenario)
-		if err != nil {
+		// After a blocking read the runtime's monitor would poll through the other side's slice.
+		if err := syscall.SetNonblock(syscall.Stdin, true); err != nil {
 			return err
 		}
-		return child.Serve(c)
+		s, requests := &standIn{peer: *r.Peer}, os.NewFile(uintptr(syscall.Stdin), "requests")
+		return serve(func(request child.Request) (child.Reply, error) { return t.pass(request, s.answer) }, requests, os.Stdout)
 	}
-	return serve(t, os.Stdin, os.Stdout)
+	c, err := catalog.New(clockScenario)
+	if err != nil {
+		return err
+	}
+	if t.Ours {
+		return child.ServeThrough(c, t.pass)
+	}
+	return child.Serve(c)
 }
 
-func serve(a answerer, in io.Reader, out io.Writer) error {
+func serve(answer child.Answer, in io.Reader, out io.Writer) error {
 	for requests := json.NewDecoder(in); ; {
 		var request child.Request
 		if err := requests.Decode(&request); err == io.EOF {
@@ -70,7 +69,7 @@ func serve(a answerer, in io.Reader, out io.Writer) error {
 		} else if err != nil {
 			return err
 		}
-		reply, err := a.answer(request)
+		reply, err := answer(request)
 		if err != nil {
 			reply = child.Reply{Error: err.Error()}
 		}

@@ -18,8 +18,7 @@ import (
 // yardstick, so on both sides it spends the yardstick's slices on latencies.
 // Its exported fields are a line of the log.
 type tap struct {
-	next answerer
-	log  string
+	log string
 
 	Ours     bool
 	Workers  int
@@ -41,7 +40,7 @@ func (s *switches) add(more switches) {
 	s.Sleeps, s.Preemptions = s.Sleeps+more.Sleeps, s.Preemptions+more.Preemptions
 }
 
-func (t *tap) answer(request child.Request) (child.Reply, error) {
+func (t *tap) pass(request child.Request, answer child.Answer) (child.Reply, error) {
 	// A pilot has one variant, and only one side takes it.
 	if job := request.Job; job != nil && len(job.Variants) > 1 {
 		t.Workers, t.Params = job.Crew.Workers, job.Variants[0].Params
@@ -50,7 +49,7 @@ func (t *tap) answer(request child.Request) (child.Reply, error) {
 	if order != nil && order.Variant > 0 {
 		order.Variant, order.Mode = 0, slice.Clocked
 	}
-	reply, err := t.next.answer(request)
+	reply, err := answer(request)
 	switch o := reply.Outcome; {
 	case err != nil || t.Workers == 0:
 	case request.Finish:

@@ -19,6 +19,14 @@ import (
 
 // Serve answers requests from standard input until it closes or one fails.
 func Serve(c catalog.Catalog) error {
+	return ServeThrough(c, func(request Request, answer Answer) (Reply, error) { return answer(request) })
+}
+
+// Answer is a child's part in one exchange.
+type Answer func(Request) (Reply, error)
+
+// ServeThrough is [Serve] with a tap that sees each request, and may change it.
+func ServeThrough(c catalog.Catalog, tap func(Request, Answer) (Reply, error)) error {
 	// The terminal's signals reach the whole group. Ctrl-Z must stop a child, but
 	// Ctrl-C is for the sweep to act on.
 	signal.Ignore(os.Interrupt)
@@ -32,7 +40,7 @@ func Serve(c catalog.Catalog) error {
 		} else if err != nil {
 			return fmt.Errorf("%s is for atomstress's own use: %w", Argument, err)
 		}
-		reply, err := s.answer(request)
+		reply, err := tap(request, s.answer)
 		if err != nil {
 			s.fail(err)
 			return err
