@@ -9,8 +9,9 @@ import (
 
 const (
 	// familyAlarm is the chance of any false regression in a whole comparison.
-	// One judgement spends half, since later looks give chance more tries.
-	familyAlarm = 0.005
+	// One judgement spends a part, since later looks give chance more tries. Two
+	// builds, which have no luck of the day, get the most out of each.
+	familyAlarm, storedTries, pairedTries = 0.005, 2, 10
 	// nearThreshold is the part of the threshold from which an estimate may well
 	// stand for a loss of all of it. Half the estimates of such a loss fall short.
 	nearThreshold = 0.75
@@ -37,6 +38,9 @@ type commonPoint struct {
 	variants []string
 	// all is every new run, and fresh those that came after the planned ones.
 	all, fresh newRuns
+
+	// usualVariance is between two builds.
+	usualVariance float64
 
 	hasYardstick bool
 	yardstick    shift
@@ -70,6 +74,9 @@ func newHearing(c *Comparison, o CompareOptions, before, after resultReadings) *
 		p.hasYardstick = !c.Paired && !differs && p.old.working[results.Yardstick] && new.working[results.Yardstick]
 		if p.hasYardstick {
 			p.yardstick = unpairedShift(p.old.processes, new.processes, results.Yardstick, "")
+		}
+		if c.Paired {
+			p.usualVariance = usualVariance(p.old.processes, new.processes, p.variants)
 		}
 		p.all = h.runsOf(p, new.processes)
 		p.fresh = h.runsOf(p, slices.DeleteFunc(slices.Clone(new.processes), func(r *processReading) bool { return r.stage == 0 }))
@@ -116,7 +123,12 @@ func (h *hearing) yardstickMoved(p *commonPoint, chance float64) bool {
 }
 
 // alarm is one cell's share of the chance of a false regression.
-func (h *hearing) alarm() float64 { return familyAlarm / 2 / float64(h.cells) }
+func (h *hearing) alarm() float64 {
+	if h.Paired {
+		return familyAlarm / pairedTries / float64(h.cells)
+	}
+	return familyAlarm / storedTries / float64(h.cells)
+}
 
 // finding is a status and the shift on which it rests.
 type finding struct {
@@ -183,7 +195,7 @@ func (c *Comparison) acrossClasses() bool { return !c.Old.Machine.SameClass(c.Ne
 func (h *hearing) weigh(p *commonPoint, new newRuns, variant string, chance float64) finding {
 	switch {
 	case h.Paired:
-		return h.classify(pairedShift(p.old.processes, new.processes, variant), chance)
+		return h.classify(pairedShift(p.old.processes, new.processes, variant, p.usualVariance), chance)
 	case h.options.Absolute:
 		return h.classify(new.raw[variant], chance)
 	}

@@ -138,10 +138,28 @@ func unpairedShift(old, new []*processReading, variant, against string) shift {
 	return shiftBetween(locateDays(logRatios(old, variant, against)), locateDays(logRatios(new, variant, against)), against)
 }
 
-// pairedShift has no luck of the day, since both builds met the same one.
-func pairedShift(old, new []*processReading, variant string) shift {
-	l := runsLocation(pairedLogRatios(old, new, variant))
+// pairedShift has no luck of the day, since both builds met the same one. A few
+// runs can agree by chance, so they are taken to vary by at least leastVariance.
+func pairedShift(old, new []*processReading, variant string, leastVariance float64) shift {
+	ratios := pairedLogRatios(old, new, variant)
+	l := runsLocation(ratios)
+	l.variance = max(l.variance, leastVariance/float64(max(1, len(ratios))))
 	return shift{value: l.centre, runs: l.errorPart}
+}
+
+// usualVariance is that of one pair of runs, for the middle one of a point's variants.
+func usualVariance(old, new []*processReading, variants []string) float64 {
+	var variances []float64
+	for _, variant := range variants {
+		if ratios := pairedLogRatios(old, new, variant); len(ratios) > 1 {
+			variances = append(variances, runsLocation(ratios).variance*float64(len(ratios)))
+		}
+	}
+	if len(variances) == 0 {
+		return 0
+	}
+	slices.Sort(variances)
+	return variances[(len(variances)-1)/2]
 }
 
 func (s shift) error() errorPart { return s.runs.plus(s.days) }

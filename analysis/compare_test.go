@@ -141,6 +141,27 @@ func TestATrendThatTheControlSharesUnsettlesNothing(t *testing.T) {
 	}
 }
 
+func TestRunsThatAgreeByChanceAtANoisyPointProveNoLoss(t *testing.T) {
+	for noise, want := range map[float64]analysis.Verdict{0.002: analysis.Regression, 0.2: analysis.CannotJudge} {
+		old, new := &results.Result{Complete: true}, &results.Result{Complete: true}
+		for run := range 12 {
+			for _, variant := range []string{"a", "b", "c", "d"} {
+				ratio := 1 + noise*float64(run%3-1)
+				if variant == "d" {
+					ratio = 0.91 + 0.002*float64(run%3-1)
+				}
+				s := results.Series{Point: results.Point{Workers: 4}, Variant: variant, Run: run, Ops: []uint64{1e6}, NS: []int64{1e7}}
+				old.Series = append(old.Series, s)
+				s.Ops = []uint64{uint64(1e6 * ratio)}
+				new.Series = append(new.Series, s)
+			}
+		}
+		if c := analysis.Compare(old, new, analysis.CompareOptions{Interleaved: true}); c.Verdict != want {
+			t.Errorf("beside noise of %v: %s", noise, c.Explanation)
+		}
+	}
+}
+
 func TestCompareCannotJudge(t *testing.T) {
 	keep := func(r *results.Result, wanted func(results.Series) bool) {
 		r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return !wanted(s) })

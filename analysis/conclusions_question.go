@@ -174,7 +174,7 @@ func counterChanges(names []string, before, after *Measurement) string {
 	var changes []string
 	for _, metric := range Metrics() {
 		was, had := before.Metrics[metric.Name]
-		if is, has := after.Metrics[metric.Name]; had && has && slices.Contains(names, metric.Name) {
+		if is, has := after.Metrics[metric.Name]; had && has && max(was, is) > 0 && slices.Contains(names, metric.Name) {
 			changes = append(changes, fmt.Sprintf("%s from %s to %s", metric.Title, metric.Format(was), metric.Format(is)))
 		}
 	}

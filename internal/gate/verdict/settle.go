@@ -31,7 +31,8 @@ const (
 	minRuns, maxRuns = 6, 400
 	// earlyMargin widens the 95% interval to about 99% for stopping early. Each look
 	// gives a real loss another chance to be cleared by luck.
-	earlyMargin = 1.3
+	// An estimate that is nearer to the threshold than to no loss needs the wider margin.
+	earlyMargin, leaningMargin = 1.3, 2.0
 )
 
 // Settle compares s with old or, if s has two builds, with the other build.
@@ -91,9 +92,13 @@ func openChanges(c *analysis.Comparison) []analysis.Change {
 	return barely
 }
 
+// barelyCleared does not trust the few planned runs of a contended point.
 func barelyCleared(change analysis.Change, threshold float64) bool {
-	value := math.Log1p(change.Value)
-	return value-earlyMargin*(value-math.Log1p(change.Low)) < math.Log1p(-threshold)
+	value, margin := math.Log1p(change.Value), earlyMargin
+	if change.Value < -threshold/2 {
+		margin = leaningMargin
+	}
+	return change.Workers > 1 && change.NewRuns < 2*minRuns || value-margin*(value-math.Log1p(change.Low)) < math.Log1p(-threshold)
 }
 
 // hopeless waits for enough runs that the estimate itself is unlikely to move.

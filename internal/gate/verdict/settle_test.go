@@ -105,6 +105,8 @@ func TestWhatIsMeasuredNext(t *testing.T) {
 		"too early to tell that":           {young, false, true},
 		"barely cleared by two builds":     {barely, true, true},
 		"barely cleared by stored numbers": {barely, false, false},
+		"cleared, but leaning to a loss":   {analysis.Change{Status: analysis.Same, Value: -0.033, Low: -0.045, High: -0.021}, true, true},
+		"cleared by few contended runs":    {analysis.Change{Cell: analysis.Cell{Point: results.Point{Workers: 2}}, Status: analysis.Same, Low: -0.03, High: 0.03, NewRuns: minRuns}, true, true},
 		"well cleared by two builds":       {analysis.Change{Status: analysis.Same, Low: -0.03, High: 0.03}, true, false},
 	} {
 		if open := openChanges(&analysis.Comparison{Threshold: 0.05, Paired: tc.paired, Changes: []analysis.Change{tc.Change}}); len(open) > 0 != tc.open {
