@@ -103,7 +103,7 @@ func runtimeSettings(c *crew.Config) []string {
 		settings = append(settings, "GOGC=off", "GOMEMLIMIT=off")
 	}
 	if !c.Collected && !c.GoScheduled {
-		settings = append(settings, "GODEBUG=asyncpreemptoff=1,"+os.Getenv("GODEBUG"))
+		settings = append(settings, "GODEBUG=asyncpreemptoff=1,"+os.Getenv("GODEBUG"), "ATOMSTRESS_OWN_PROCESSORS=1")
 	}
 	return settings
 }

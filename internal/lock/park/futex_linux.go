@@ -1,6 +1,7 @@
 package park
 
 import (
+	"os"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,9 +17,21 @@ const (
 	opWake = 1
 )
 
+// ownProcessors is how a sweep tells its child that every worker has a P to itself and
+// that nothing is collected. It is no call, so that any revision's locks link to any harness.
+var ownProcessors = os.Getenv("ATOMSTRESS_OWN_PROCESSORS") != ""
+
 // futexWait may return early for any reason; the caller looks again.
 func futexWait(word *atomic.Uint32, seen uint32) (slept bool) {
-	// The raw form would keep the runtime from ever stopping the world.
+	if ownProcessors {
+		// C tells no runtime that it sleeps, and the telling changes who wins a contended
+		// lock. The limit lets the world be stopped all the same.
+		limit := syscall.Timespec{Sec: 1}
+		_, _, errno := syscall.RawSyscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(seen), uintptr(unsafe.Pointer(&limit)), 0, 0)
+		if errno != syscall.ETIMEDOUT {
+			return errno != syscall.EAGAIN
+		}
+	}
 	_, _, errno := syscall.Syscall6(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(seen), 0, 0, 0)
 	return errno != syscall.EAGAIN
 }
