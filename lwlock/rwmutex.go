@@ -42,8 +42,9 @@ type RWMutex struct {
 // rwRoused, and is in once it has seen no reader. Refused readers only
 // make the count too high for a moment, which admits nobody.
 //
-// No lost wakeup: every sleeper announces itself by a compare-and-swap that also
-// sees what it waits for, so the change that ends the wait sees the announcement.
+// No lost wakeup: a writer announces its sleep by a compare-and-swap that also sees
+// what it waits for, so the change that ends the wait sees the announcement. Readers
+// sleep only on a bed that is locked under a claim, and the claim's Unlock opens it.
 const (
 	// rwClaimed says that a writer holds the lock, or waits only for readers to leave.
 	rwClaimed uint64 = 1 << iota

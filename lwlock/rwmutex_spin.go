@@ -15,6 +15,8 @@ const (
 	rwLooks            = 24
 	rwLookPause        = 40 * time.Nanosecond
 	rwLooksPerDoubling = 6
+	// A writer looks rwLooksForRoused times for the next woken reader to run.
+	rwLooksForRoused = 18
 
 	// If the lock is released rwBusyTurns times during rwFirstPause, it changes
 	// hands faster than its cache line can change cores, and joining in would slow
@@ -46,16 +48,27 @@ func (m *RWMutex) spinForClaim() bool {
 		return false
 	}
 	m.standAside(s)
-	return rwSpin(m.claim)
+	return rwSpin(rwLooks, m.claim)
+}
+
+// letRousedRun holds back a claim while woken readers are running in quick succession.
+// The writer must wait for them anyway, and its claim would put each back to sleep
+// after one read. No more can fall asleep without a claim.
+func (m *RWMutex) letRousedRun() {
+	for left := m.sleepers.Load(); left > 0 && rwParallel(); left-- {
+		if !rwSpin(rwLooksForRoused, func() bool { return m.sleepers.Load() < left }) {
+			return
+		}
+	}
 }
 
 // spinUntil reports whether the bits of mask soon came to be as wanted.
 func (m *RWMutex) spinUntil(mask, want uint64) bool {
-	return rwSpin(func() bool { return m.state.Load()&mask == want })
+	return rwSpin(rwLooks, func() bool { return m.state.Load()&mask == want })
 }
 
-func rwSpin(done func() bool) bool {
-	for look := range rwLooks {
+func rwSpin(looks int, done func() bool) bool {
+	for look := range looks {
 		if done() {
 			return true
 		}

@@ -50,15 +50,11 @@ func (m *RWMutex) claim() bool {
 // queueForClaim takes the gate, and then the claim: at once, or as the heir of a
 // writer that did not come through the gate.
 func (m *RWMutex) queueForClaim() {
-	if m.gate.TryLock() {
-		m.queue.overtaken()
-	} else {
-		m.queue.length.Add(1)
-		m.gate.Lock()
-		m.queue.served()
-		if s := m.state.Load(); s&rwQueued == 0 {
-			m.queue.endLease(rwParallel() && m.standAside(s))
-		}
+	m.takeGate()
+	if m.state.Load()&rwClaimed == 0 {
+		m.letRousedRun()
+	} else if m.worthSpinning() {
+		m.spinUntil(rwClaimed, 0)
 	}
 	for {
 		s := m.state.Load()
@@ -73,6 +69,21 @@ func (m *RWMutex) queueForClaim() {
 		} else if m.swapAndSleep(s, next|rwHeir, &m.needRoom().heir) {
 			return
 		}
+	}
+}
+
+func (m *RWMutex) takeGate() {
+	if m.gate.TryLock() {
+		m.queue.overtaken()
+		return
+	}
+	m.queue.length.Add(1)
+	m.gate.Lock()
+	m.queue.served()
+	if s := m.state.Load(); s&rwRoused != 0 {
+		m.queue.putOffLeases() // Two writers at large would keep putting readers to sleep.
+	} else if s&rwQueued == 0 {
+		m.queue.endLease(rwParallel() && m.standAside(s))
 	}
 }
 

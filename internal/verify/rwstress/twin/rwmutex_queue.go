@@ -5,38 +5,54 @@ package twin
 import "sync/atomic"
 
 type rwQueue struct {
-	length     atomic.Int32
-	untilLease atomic.Int32
-	overtakes  atomic.Int32
+	length    atomic.Int32
+	leases    atomic.Int32
+	overtakes atomic.Int32
 }
 
 const (
-	rwLeasesPerRound    = 8
-	rwAfterVainLease    = 48
-	rwOvertakesPerRound = 2048
+	rwLeasesPerRound                     = 8
+	rwVainLeases, rwUntilLease           = 6, 8
+	rwBetweenVainLeases, rwFirmOvertakes = 48, 256
+	rwOvertakesPerRound                  = 2048
 )
 
 func (q *rwQueue) served() {
 	q.length.Add(-1)
-	q.untilLease.Store(max(0, q.untilLease.Load()-1))
-	q.overtakes.Store(0)
+	if leases := q.leases.Load(); leases >= rwUntilLease {
+		q.leases.Store(leases - rwUntilLease)
+	}
+	if q.overtakes.Load() != 0 {
+		q.overtakes.Store(0)
+	}
 }
 
 func (q *rwQueue) overtaken() {
-	if q.length.Load() > 0 && !q.neglected() {
+	if q.length.Load() > 0 && !q.futile() {
 		q.overtakes.Add(1)
 	}
 }
 func (q *rwQueue) neglected() bool {
 	return int64(q.overtakes.Load())*int64(q.length.Load()) > rwOvertakesPerRound
 }
+func (q *rwQueue) futile() bool {
+	return q.neglected() && (q.leases.Load()%rwUntilLease < rwVainLeases || q.overtakes.Load() >= rwFirmOvertakes)
+}
 func (q *rwQueue) endLease(busy bool) {
-	if busy {
-		q.untilLease.Store(1 + q.length.Load()/rwLeasesPerRound)
+	vain := int32(0)
+	if !busy {
+		vain = q.leases.Load()%rwUntilLease + 1
+	}
+	if vain >= rwVainLeases {
+		q.putOffLeases()
 	} else {
-		q.untilLease.Store(rwAfterVainLease + q.length.Load()/rwLeasesPerRound)
+		q.leases.Store((1+q.length.Load()/rwLeasesPerRound)*rwUntilLease + vain)
 	}
 }
+
+func (q *rwQueue) putOffLeases() {
+	q.leases.Store((rwBetweenVainLeases+q.length.Load()/rwLeasesPerRound)*rwUntilLease + rwVainLeases)
+}
 func (q *rwQueue) bindsNewcomers() bool {
-	return q.length.Load() > 0 && q.untilLease.Load() > 0 && !q.neglected()
+	return q.length.Load() > 0 && q.leases.Load() >= rwUntilLease && !q.futile()
 }

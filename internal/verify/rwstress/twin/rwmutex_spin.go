@@ -14,6 +14,7 @@ const (
 	rwLooks            = 24
 	rwLookPause        = 40 * time.Nanosecond
 	rwLooksPerDoubling = 6
+	rwLooksForRoused   = 18
 	rwFirstPause       = 100 * time.Nanosecond
 	rwBusyTurns        = 3
 	rwAsidePause       = 20 * time.Microsecond
@@ -35,14 +36,21 @@ func (m *RWMutex) spinForClaim() bool {
 		return false
 	}
 	m.standAside(s)
-	return rwSpin(m.claim)
+	return rwSpin(rwLooks, m.claim)
+}
+func (m *RWMutex) letRousedRun() {
+	for left := m.sleepers.Load(); left > 0 && rwParallel(); left-- {
+		if !rwSpin(rwLooksForRoused, func() bool { return m.sleepers.Load() < left }) {
+			return
+		}
+	}
 }
 func (m *RWMutex) spinUntil(mask, want uint64) bool {
-	return rwSpin(func() bool { return m.state.Load()&mask == want })
+	return rwSpin(rwLooks, func() bool { return m.state.Load()&mask == want })
 }
 
-func rwSpin(done func() bool) bool {
-	for look := range rwLooks {
+func rwSpin(looks int, done func() bool) bool {
+	for look := range looks {
 		if done() {
 			return true
 		}
