@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
 // factors scales throughput. The key "" stands for the whole machine.
 type factors map[string]float64
 
-func (f factors) applyTo(s synth.Spec) synth.Spec {
+func (f factors) applyTo(s testutil.Spec) testutil.Spec {
 	rate := s.Rate
 	s.Rate = func(p results.Point, variant string) float64 {
 		scaled := rate(p, variant)
@@ -29,8 +29,8 @@ func (f factors) applyTo(s synth.Spec) synth.Spec {
 	return s
 }
 
-func fourVariants(seed uint64) synth.Spec {
-	s := synth.Small(seed)
+func fourVariants(seed uint64) testutil.Spec {
+	s := testutil.Small(seed)
 	s.Header.Plan.Experiments[0].Variants = []string{"a", "b", "c", "d"}
 	s.Header.Plan.Experiments[0].Params = map[string][]string{"hold": {"200ns"}}
 	s.Runs, s.Drift = 8, 0.01
@@ -473,7 +473,7 @@ func ExampleCompare() {
 }
 
 func TestACommandIsNotMovedByItsPeer(t *testing.T) {
-	commands := func(seed uint64) synth.Spec {
+	commands := func(seed uint64) testutil.Spec {
 		s := fourVariants(seed)
 		s.Header.Plan.Experiments[0].Variants = []string{"a", "b"}
 		s.Header.Plan.Programs = &results.Programs{Commands: []results.Command{{Name: "a"}, {Name: "b"}}}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/measure/preset"
+	"github.com/atomstress/atomstress/internal/preset"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )

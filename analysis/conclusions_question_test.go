@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/measure/preset"
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
 func TestAnAnswerJudgesEveryScenarioOfItsPreset(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	plan := &spec.Header.Plan
 	lock := plan.Experiments[0]
 	lock.Variants = []string{"tuned", "tuned:list=futex"}
@@ -38,7 +38,7 @@ func TestAGainIsNotHiddenByALossOnItsCurve(t *testing.T) {
 func TestEveryQuestionWarnsOfTwoCPUsRightAfterItsAnswer(t *testing.T) {
 	for _, p := range preset.All() {
 		if q := p.Question; q != nil {
-			spec := synth.Small(1)
+			spec := testutil.Small(1)
 			e := &spec.Header.Plan.Experiments[0]
 			spec.Header.Plan.Preset, e.Scenario, e.Variants = p.Name, q.Scenario, []string{q.Reference, q.Proposal.Variant}
 			spec.Rate = func(results.Point, string) float64 { return 1e6 }

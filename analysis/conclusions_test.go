@@ -7,16 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/measure/preset"
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-func concluded(spec synth.Spec) string {
+func concluded(spec testutil.Spec) string {
 	return strings.Join(Conclusions(Summarize(spec.Result())), "\n")
 }
 
-func wantSentences(t *testing.T, spec synth.Spec, patterns ...string) {
+func wantSentences(t *testing.T, spec testutil.Spec, patterns ...string) {
 	t.Helper()
 	got := concluded(spec)
 	for _, pattern := range patterns {
@@ -31,7 +31,7 @@ func TestIdenticalVariantsRarelyProduceAWinner(t *testing.T) {
 	const sweeps = 300
 	claims, winners, naive := 0, 0, 0
 	for seed := range uint64(sweeps) {
-		spec := synth.Server(seed)
+		spec := testutil.Server(seed)
 		spec.Runs, spec.Rounds, spec.Luck, spec.Profiles = 3+int(seed%4), 1, 0.05, false
 		spec.Rate = func(results.Point, string) float64 { return 1e7 }
 		s := Summarize(spec.Result())
@@ -56,7 +56,7 @@ func TestIdenticalVariantsRarelyProduceAWinner(t *testing.T) {
 }
 
 func TestConclusionsNameThePeakTheFallAndTheWinner(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	spec.Profiles, spec.Drift, spec.Luck, spec.Jitter = true, 0, 0, 0
 	spec.Rate = func(p results.Point, variant string) float64 {
 		rate := map[int]float64{1: 10e6, 2: 20e6, 4: 12e6, 8: 7.9e6}[p.Workers]
@@ -82,7 +82,7 @@ func TestConclusionsNameThePeakTheFallAndTheWinner(t *testing.T) {
 }
 
 func TestThreadAnswer(t *testing.T) {
-	base := synth.Thread(1)
+	base := testutil.Thread(1)
 	base.Rounds, base.Jitter, base.Profiles = 1, 0, false
 	wantSentences(t, base,
 		`^Answer: .* gains \+1[45]\.\d% \(\+1\d\.\d% to \+1\d\.\d%\) at (304|356|395|434) clients, [23]\.\d per hardware thread\.$`,
@@ -122,7 +122,7 @@ func TestThreadAnswer(t *testing.T) {
 	single.Runs = 1
 	wantSentences(t, single, `^Answer: .* too few runs .*\(no interval\)`, `one worker: too noisy`)
 
-	other := synth.Small(1)
+	other := testutil.Small(1)
 	other.Header.Plan.Preset = "thread"
 	wantSentences(t, other, `^Answer: none`, `select-only: not measured`)
 }
@@ -131,7 +131,7 @@ func TestFlatCurvesNeitherPeakNorFall(t *testing.T) {
 	claims := 0
 	const sweeps = 100
 	for seed := range uint64(sweeps) {
-		spec := synth.Small(seed)
+		spec := testutil.Small(seed)
 		spec.Header.Plan.Experiments[0].Params["reads"] = []string{"0", "50", "90"}
 		spec.Runs, spec.Rounds, spec.Drift = 1+int(seed%8), 1, 0.15
 		spec.Rate = func(results.Point, string) float64 { return 1e7 }
@@ -145,7 +145,7 @@ func TestFlatCurvesNeitherPeakNorFall(t *testing.T) {
 }
 
 func TestTheBestSettingIsNamedOnlyIfItStandsAlone(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	e := &spec.Header.Plan.Experiments[0]
 	e.Variants, e.Counts, e.Params["spin"] = []string{"tuned"}, []int{4}, []string{"1", "10", "100"}
 	rates := map[string]float64{"1": 1e6, "10": 3e6, "100": 2e6}
@@ -166,7 +166,7 @@ func unsettle(r *results.Result, variant string, workers ...int) *Summary {
 }
 
 func TestNothingRestsOnAnUnsettledRate(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	spec.Rate = func(p results.Point, variant string) float64 {
 		if variant == "tuned" && p.Workers == 2 {
 			return 3e6
@@ -186,7 +186,7 @@ func TestNothingRestsOnAnUnsettledRate(t *testing.T) {
 			t.Errorf("with %s unsettled:\n%s", variant, said)
 		}
 	}
-	thread := synth.Thread(1)
+	thread := testutil.Thread(1)
 	thread.Rounds = 1
 	said := strings.Join(Conclusions(unsettle(thread.Result(), "reread", thread.Header.Plan.Experiments[0].Counts...)), "\n")
 	if !strings.Contains(said, "cannot be judged") || !strings.Contains(said, "select-only: unsettled") || strings.Contains(said, ") gains") {
@@ -195,7 +195,7 @@ func TestNothingRestsOnAnUnsettledRate(t *testing.T) {
 }
 
 func TestManyAnswersOpenWithTheBestAndTheWorst(t *testing.T) {
-	spec := synth.Thread(1)
+	spec := testutil.Thread(1)
 	spec.Rounds, spec.Profiles = 1, false
 	gains := map[string]float64{"1us": 1, "2us": 0.5, "3us": 1.5, "4us": 1.2}
 	spec.Header.Plan.Experiments[0].Params["think"] = slices.Sorted(maps.Keys(gains))

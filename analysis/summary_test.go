@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
 func TestSummaryFollowsThePlanNotTheFile(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	e := &spec.Header.Plan.Experiments[0]
 	e.Params, e.Places, e.Mems = map[string][]string{"reads": {"90", "100"}, "hold": {"1us"}}, []string{"spread"}, []string{"1", "local"}
 	r := spec.Result()
@@ -35,7 +35,7 @@ func TestSummaryFollowsThePlanNotTheFile(t *testing.T) {
 }
 
 func TestNoRatioWithoutAWorkingReference(t *testing.T) {
-	r := synth.Small(1).Result()
+	r := testutil.Small(1).Result()
 	r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return s.Workers == 1 && s.Variant == "reread" })
 	for _, s := range r.Series {
 		if s.Workers == 2 && s.Variant == "reread" {
@@ -53,16 +53,16 @@ func TestNoRatioWithoutAWorkingReference(t *testing.T) {
 }
 
 func TestMetricsPoolTheProfiles(t *testing.T) {
-	r := synth.Small(1).Result()
+	r := testutil.Small(1).Result()
 	point, cpu, none := r.Series[0].Point, uint64(5000), uint64(0)
 	fast := slices.Repeat([]int64{10}, 990)
 	r.Profiles = []results.Profile{
-		{Point: point, Variant: "reread", Latency: synth.Latency(fast...), Usage: &results.Usage{Ops: 100, CPUNS: &cpu, Switches: &none, WorkerFairness: 0.5},
+		{Point: point, Variant: "reread", Latency: testutil.Latency(fast...), Usage: &results.Usage{Ops: 100, CPUNS: &cpu, Switches: &none, WorkerFairness: 0.5},
 			Counts: &results.Counts{Ops: 100, Sites: map[string]results.Tries{"attempt": {Calls: 900, Failed: 10}}, Locks: map[string]results.Tries{"a": {Calls: 2}, "b": {Calls: 1, Failed: 10}}, Spins: 40}},
-		{Point: point, Variant: "reread", Latency: synth.Latency(append(slices.Repeat([]int64{100}, 9), 200)...),
+		{Point: point, Variant: "reread", Latency: testutil.Latency(append(slices.Repeat([]int64{100}, 9), 200)...),
 			Counts: &results.Counts{Ops: 300, Sites: map[string]results.Tries{"list-lock": {Calls: 5, Failed: 90}}, ListHolds: 4, ListHoldNS: 100, Enqueues: 2, ListLengths: 7, Parks: 100, SpinSleeps: 4}},
-		{Point: point, Variant: "hoisted", Latency: synth.Latency(10)},
-		{Point: point, Variant: "hoisted", Latency: synth.Latency(10)[:40], Counts: &results.Counts{Parks: 3}},
+		{Point: point, Variant: "hoisted", Latency: testutil.Latency(10)},
+		{Point: point, Variant: "hoisted", Latency: testutil.Latency(10)[:40], Counts: &results.Counts{Parks: 3}},
 	}
 	s := Summarize(r)
 	m := s.Curves[0].Points[0].Variants[0]
@@ -82,7 +82,7 @@ func TestMetricsPoolTheProfiles(t *testing.T) {
 }
 
 func TestAStrayProfileIsNotDroppedInSilence(t *testing.T) {
-	r := synth.Small(1).Result()
+	r := testutil.Small(1).Result()
 	r.Profiles = []results.Profile{{Point: r.Series[0].Point, Variant: "Reread"}, {Variant: "reread"}}
 	if got := Summarize(r).Warnings; len(got) != 1 || !strings.Contains(got[0], "match no series are left out (2 in all)") {
 		t.Errorf("got %q", got)
@@ -90,10 +90,10 @@ func TestAStrayProfileIsNotDroppedInSilence(t *testing.T) {
 }
 
 func FuzzLatency(f *testing.F) {
-	f.Add(synth.Latency(1, 50, 1e9))
+	f.Add(testutil.Latency(1, 50, 1e9))
 	f.Fuzz(func(t *testing.T, encoded string) {
 		var m Measurement
-		damaged := m.addProfiles([]results.Profile{{Latency: synth.Latency(7)}, {Latency: encoded}})
+		damaged := m.addProfiles([]results.Profile{{Latency: testutil.Latency(7)}, {Latency: encoded}})
 		if (damaged > 0) != (len(m.Metrics) == 0) || m.Metrics["p50"] > m.Metrics["max"] {
 			t.Errorf("%d damaged, metrics %v", damaged, m.Metrics)
 		}

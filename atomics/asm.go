@@ -2,7 +2,7 @@
 
 package atomics
 
-import "github.com/atomstress/atomstress/internal/asm/isa"
+import "github.com/atomstress/atomstress/internal/cpu"
 
 // Assembly reports whether the strategies are the instructions they describe.
 // It is false under the race detector and on platforms other than amd64 and
@@ -12,6 +12,6 @@ const Assembly = true
 // maxPauses reaches the assembly through go_asm.h.
 //
 //lint:ignore U1000 staticcheck does not read assembly
-const maxPauses = isa.MaxPauses
+const maxPauses = cpu.MaxPauses
 
 func pause()

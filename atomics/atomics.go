@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 )
 
 // FetchOr sets the bits of v in *p and returns the previous value.
@@ -47,9 +47,9 @@ func CompareExchange[S Strategy, W Word](p *W, old, new W) (seen W) {
 	case len(s) == spinlock:
 		return emulatedCompareExchange(p, old, new)
 	case unsafe.Sizeof(old) == 4:
-		return W(leaf.CompareExchange32(as32(p), uint32(old), uint32(new)))
+		return W(cpu.CompareExchange32(as32(p), uint32(old), uint32(new)))
 	}
-	return W(leaf.CompareExchange64(as64(p), uint64(old), uint64(new)))
+	return W(cpu.CompareExchange64(as64(p), uint64(old), uint64(new)))
 }
 
 // Load returns *p. It is one unlocked instruction, except for a uint64 under
@@ -80,10 +80,10 @@ func Pause() { pause() }
 
 func store[W Word](p *W, v W) {
 	if unsafe.Sizeof(v) == 4 {
-		leaf.Store32(as32(p), uint32(v))
+		cpu.Store32(as32(p), uint32(v))
 		return
 	}
-	leaf.Store64(as64(p), uint64(v))
+	cpu.Store64(as64(p), uint64(v))
 }
 
 func load[W Word](p *W) W {

@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // crossPackages hold this module's assembly for atomics, and the tests of its shapes.
-var crossPackages = []string{"atomics", "internal/asm/leaf", "internal/workload/loops", "internal/disasm"}
+var crossPackages = []string{"atomics", "internal/cpu", "internal/loops", "internal/disasm"}
 
 // buildTests compiles the tests of crossPackages into a new directory.
 func buildTests(t *testing.T, env ...string) (dir string) {
@@ -26,11 +26,11 @@ func buildTests(t *testing.T, env ...string) (dir string) {
 		t.Skip("builds for another architecture")
 	}
 	dir = t.TempDir()
-	build := exec.Command(testenv.Program(t, "go"), "test", "-c", "-vet=off", "-o", dir)
+	build := exec.Command(testutil.Program(t, "go"), "test", "-c", "-vet=off", "-o", dir)
 	for _, pkg := range crossPackages {
 		build.Args = append(build.Args, "./"+pkg)
 	}
-	build.Dir = testenv.Root(t)
+	build.Dir = testutil.Root(t)
 	build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -44,7 +44,7 @@ func runTests(t *testing.T, dir, pkg string, emulator ...string) {
 	args := append(emulator, filepath.Join(dir, filepath.Base(pkg)+".test"))
 	output, err := exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput()
 	if errors.Is(err, syscall.ENOEXEC) {
-		testenv.Missing(t, "a kernel that runs 32-bit programs")
+		testutil.Missing(t, "a kernel that runs 32-bit programs")
 	}
 	if err != nil || !strings.Contains(string(output), "PASS") {
 		t.Fatalf("%s: %v\n%s", pkg, err, output)
@@ -59,7 +59,7 @@ func TestOn386(t *testing.T) {
 }
 
 func TestOnARM64(t *testing.T) {
-	qemu := testenv.Program(t, "qemu-aarch64")
+	qemu := testutil.Program(t, "qemu-aarch64")
 	dir := buildTests(t, "GOARCH=arm64", "GOARM64=v8.0")
 	for cpu, wantLSE := range map[string]bool{"neoverse-n1": true, "cortex-a72": false} {
 		t.Run(cpu, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
@@ -76,7 +76,7 @@ func retries[S Strategy](m strategies.Method) bool {
 // retry replaces *p with next of it, by compare-and-swap.
 func retry[S Strategy, W Word](m strategies.Method, p *W, next func(W) W) (old W) {
 	old = load(p)
-	for pauses := 1; ; pauses = min(2*pauses, isa.MaxPauses) {
+	for pauses := 1; ; pauses = min(2*pauses, cpu.MaxPauses) {
 		seen := CompareExchange[S](p, old, next(old))
 		if seen == old {
 			return old

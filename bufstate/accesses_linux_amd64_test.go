@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -19,7 +19,7 @@ func TestTheWordSeesOnlyTheProtocolsAccesses(t *testing.T) {
 	w.Init(pool, locks)
 	expect := func(what string, word unsafe.Pointer, want int, f func()) {
 		t.Helper()
-		if got := testenv.Accesses(t, word, f); got != want {
+		if got := testutil.Accesses(t, word, f); got != want {
 			t.Errorf("%s made %d accesses, want %d", what, got, want)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 )
 
@@ -65,7 +65,7 @@ func (w *Worker[S]) popFree() (b *Buffer) {
 	w.locks.SpinLock(&p.clockLock)
 	if next := atomic.LoadUint32(&p.nextFree); int(next) < len(p.buffers) {
 		b = &p.buffers[next]
-		leaf.Store32(&p.nextFree, next+1)
+		cpu.Store32(&p.nextFree, next+1)
 	}
 	w.locks.SpinUnlock(&p.clockLock)
 	return b

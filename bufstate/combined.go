@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
@@ -94,7 +94,7 @@ func (w *Worker[S]) updateWide(b *Buffer, c change) State {
 		if proc.Emulated[S]() {
 			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
 		} else {
-			seen = leaf.CompareExchange64(b.wide(), old, new)
+			seen = cpu.CompareExchange64(b.wide(), old, new)
 		}
 		if seen == old {
 			return state

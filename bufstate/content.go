@@ -2,7 +2,7 @@ package bufstate
 
 import (
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/bufword"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
@@ -73,7 +73,7 @@ func (w *Worker[S]) attempt(b *Buffer, mode Mode) bool {
 		if proc.Emulated[S]() {
 			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
 		} else {
-			seen = leaf.CompareExchange64(b.wide(), old, new)
+			seen = cpu.CompareExchange64(b.wide(), old, new)
 		}
 		if seen == old {
 			return available

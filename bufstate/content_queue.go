@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/bufword"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
@@ -61,7 +61,7 @@ func (w *Worker[S]) dequeueSelf(b *Buffer) (extras int) {
 	}
 	w.subtract(b, uint64(Locked))
 	if listed {
-		leaf.Store32(&node.Waiting, waitlist.NotWaiting)
+		cpu.Store32(&node.Waiting, waitlist.NotWaiting)
 		return 0
 	}
 	atomics.And[S, uint64](b.wide(), ^bufword.WakeInProgress)

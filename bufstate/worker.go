@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/park"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/lwlock"
@@ -103,7 +103,7 @@ func (w *Worker[S]) UnlockHeader(b *Buffer, state State) {
 	} else if proc.Emulated[S]() {
 		atomics.Store[S](b.word(), uint32(state&^Locked))
 	} else {
-		leaf.Store32(b.word(), uint32(state&^Locked))
+		cpu.Store32(b.word(), uint32(state&^Locked))
 	}
 }
 
@@ -135,7 +135,7 @@ func (w *Worker[S]) update(b *Buffer, c change) State {
 		if proc.Emulated[S]() {
 			seen = atomics.CompareExchange[S](b.word(), old, uint32(new))
 		} else { // The same, with one call fewer.
-			seen = leaf.CompareExchange32(b.word(), old, uint32(new))
+			seen = cpu.CompareExchange32(b.word(), old, uint32(new))
 		}
 		if seen == old {
 			return new

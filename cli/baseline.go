@@ -8,14 +8,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/baseline"
-	"github.com/atomstress/atomstress/internal/gate/rebuild"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
-func init() { command[baselineCmd]("baseline", "Keep results to check against.") }
+func init() { register[baselineCmd]("baseline", "Keep results to check against.") }
 
 type baselineCmd struct {
 	Save    baselineSaveCmd    `cmd:"" help:"File a result as a baseline for its machine class."`
@@ -86,7 +85,7 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		facts += ", condensed"
 	}
 	switch stored := saved.Result.Header.Tool.Commit; {
-	case rebuild.CheckStored(stored) == nil:
+	case baseline.CheckStored(stored) == nil:
 		facts += fmt.Sprintf(", commit %.12s", stored)
 	case r.Header.Plan.Programs != nil: // No commit could be rebuilt into its commands.
 	case saved.Result == r:
@@ -95,7 +94,7 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		a.warnf("the baseline's first day does not know its commit, so check --rebuild cannot use it")
 	}
 	fmt.Fprintf(a.stdout, "saved %s (%s)\n", text.Plain(saved.Path), facts)
-	return verdict.WriteLimits(a.stdout, saved.Result.Header.Plan, analysis.Limits(saved.Result, float64(c.Threshold)))
+	return gate.WriteLimits(a.stdout, saved.Result.Header.Plan, analysis.Limits(saved.Result, float64(c.Threshold)))
 }
 
 // commitOf returns the commit that was measured: the user's word, or the build's
@@ -103,17 +102,17 @@ func (c *baselineSaveCmd) Run(a *app) error {
 func (c *baselineSaveCmd) commitOf(a *app, tool results.Tool) (string, error) {
 	switch {
 	case c.Commit != "":
-		repo, err := rebuild.Open(a.ctx, ".", c.Dir)
+		repo, err := baseline.OpenRepository(a.ctx, ".", c.Dir)
 		if err != nil {
 			return "", err
 		}
 		return repo.Resolve(a.ctx, c.Commit)
-	case rebuild.CheckStored(tool.Commit) == nil:
+	case baseline.CheckStored(tool.Commit) == nil:
 		return tool.Commit, nil
 	case tool.Binary == "":
 		return "", errors.New("the result does not say which program measured it")
 	}
-	program, err := rebuild.Running()
+	program, err := baseline.Running()
 	if err != nil {
 		return "", err
 	}
@@ -152,7 +151,7 @@ func (c *baselineListCmd) Run(a *app) error {
 			contents = append(contents, "(truncated)")
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", len(baseline.Days(r)), text.Plain(cmp.Or(r.Header.Started, text.None)),
-			text.Plain(cmp.Or(verdict.Short(r.Header.Tool.Commit), "unknown")), text.Plain(cmp.Or(r.Header.Tool.Go, text.None)), text.Plain(strings.Join(contents, " ")))
+			text.Plain(cmp.Or(gate.Short(r.Header.Tool.Commit), "unknown")), text.Plain(cmp.Or(r.Header.Tool.Go, text.None)), text.Plain(strings.Join(contents, " ")))
 	}
 	return errors.Join(append(failures, table.Flush())...)
 }

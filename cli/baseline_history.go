@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/baseline"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 	"github.com/atomstress/atomstress/results"
@@ -81,7 +81,7 @@ func (a *app) showHistory(paths []string, out string) error {
 	if len(paths) > 1 {
 		title = text.Count(len(paths), "result") + " on " + timeline.Header.Machine.Class
 	}
-	if err := verdict.WriteHistory(a.stdout, title, timeline.Header.Days, trends); err != nil || out == "" {
+	if err := gate.WriteHistory(a.stdout, title, timeline.Header.Days, trends); err != nil || out == "" {
 		return err
 	}
 	drawn, err := plots.WriteHistory(out, timeline.Header, trends, "png")

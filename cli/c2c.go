@@ -11,13 +11,13 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/atomstress/atomstress/internal/machine/c2c"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/c2c"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
 func init() {
-	command[c2cCmd]("c2c", "Map the cache-line latency between CPUs, and find the groups of near ones.")
+	register[c2cCmd]("c2c", "Map the cache-line latency between CPUs, and find the groups of near ones.")
 }
 
 // c2cSampleFrom is the estimate past which pairs are sampled.
@@ -72,8 +72,8 @@ func (c *c2cCmd) Run(a *app) error {
 		return err
 	}
 	subtitle := filepath.Base(c.From)
-	if machine := matrix.Machine; machine.CPUs > 0 {
-		subtitle = cmp.Or(machine.Model, machine.Class) + ", " + settings.Using(machine)
+	if host := matrix.Machine; host.CPUs > 0 {
+		subtitle = cmp.Or(host.Model, host.Class) + ", " + machine.Using(host)
 	}
 	for _, doubt := range matrix.Doubts {
 		a.warnf("the map may be disturbed: %s; see atomstress doctor", text.Plain(doubt))
@@ -123,14 +123,14 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 	if err := c2c.Measurable(m); err != nil {
 		return nil, err
 	}
-	machine := settings.Describe(c.Sysroot, m)
-	options := c2c.Options{Parallel: pairsAtOnce(machine), Progress: c2cProgress(a.stderr)}
+	host := machine.Describe(c.Sysroot, m)
+	options := c2c.Options{Parallel: pairsAtOnce(host), Progress: c2cProgress(a.stderr)}
 	if c.Parallel != nil {
 		options.Parallel = *c.Parallel
 	}
 	estimate := c2c.Estimate(m, options.Parallel)
 	options.Sample = c.Pairs == "sample" || c.Pairs == "auto" && estimate > c2cSampleFrom
-	plan := settings.Using(machine) + "\n"
+	plan := machine.Using(host) + "\n"
 	if options.Sample {
 		plan += "pairs that follow from others will be left out, so it may end much sooner; --pairs all measures them\n"
 	}
@@ -143,10 +143,10 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 		return nil, err
 	}
 	fmt.Fprint(a.stderr, plan)
-	for _, warning := range settings.Warnings(machine) {
+	for _, warning := range machine.Warnings(host) {
 		a.warnf("%s", warning)
 	}
-	return measureMap(a.ctx, m, machine, options)
+	return measureMap(a.ctx, m, host, options)
 }
 
 // checkOut refuses a bad --out before any time is spent.

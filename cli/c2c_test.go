@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/kernel/sysfs/sysfstest"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // flatGuest saves a machine whose sysfs shows 8 like cores, and a matrix in which
@@ -21,14 +21,14 @@ func flatGuest(t *testing.T) (root, csv string) {
 		}
 		rows = append(rows, strings.Join(cells, ","))
 	}
-	root = sysfstest.Server{Sockets: 1, Cores: 8, Threads: 1, Caches: 1}.Tree().With(sysfstest.Tree{"map.csv": strings.Join(rows, "\n")}).Write(t)
+	root = testutil.SysfsServer{Sockets: 1, Cores: 8, Threads: 1, Caches: 1}.Tree().With(testutil.SysfsTree{"map.csv": strings.Join(rows, "\n")}).Write(t)
 	return root, filepath.Join(root, "map.csv")
 }
 
 func TestMeasuredTiersReachEachCommand(t *testing.T) {
 	root, csv := flatGuest(t)
 	out := t.TempDir()
-	big := sysfstest.Server{Sockets: 2, Cores: 100, Threads: 2}.Tree().Write(t)
+	big := testutil.SysfsServer{Sockets: 2, Cores: 100, Threads: 2}.Tree().Write(t)
 	const unseen = "sysfs does not show the 2 groups measured at 25 ns, such as CPUs 0,2,4,6"
 	for _, c := range []struct {
 		args []string

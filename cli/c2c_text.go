@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/kernel/sysfs"
-	"github.com/atomstress/atomstress/internal/machine/c2c"
+	"github.com/atomstress/atomstress/internal/c2c"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 func c2cSummary(found *c2c.Map) string {
@@ -20,7 +20,7 @@ func c2cSummary(found *c2c.Map) string {
 	fmt.Fprintf(&out, "%-12s %8s %10s %10s %10s  %s\n", "tier", "groups", "min ns", "median ns", "max ns", "such as CPUs")
 	var notes []string
 	for _, t := range found.Tiers {
-		fmt.Fprintf(&out, "%-12s %8d %10.1f %10.1f %10.1f  %s\n", t.Name, len(t.Groups), t.Min, t.NS, t.Max, sysfs.FormatList(t.Example()))
+		fmt.Fprintf(&out, "%-12s %8d %10.1f %10.1f %10.1f  %s\n", t.Name, len(t.Groups), t.Min, t.NS, t.Max, sys.FormatList(t.Example()))
 		if t.Guessed {
 			notes = append(notes, "the smallest groups are taken for the threads of a core from their latency alone")
 		}

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/machine/c2c"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/c2c"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // pairsAtOnce keeps the spinning threads within a quota. Zero means any number.
@@ -21,19 +20,19 @@ func pairsAtOnce(machine results.Machine) int {
 }
 
 // measureMap measures m, and records what disturbed that.
-func measureMap(ctx context.Context, m *topology.Machine, machine results.Machine, options c2c.Options) (*c2c.Matrix, error) {
-	meter := settings.NewMeter(m.IDs())
+func measureMap(ctx context.Context, m *machine.Machine, host results.Machine, options c2c.Options) (*c2c.Matrix, error) {
+	meter := machine.NewLoadMeter(m.IDs())
 	meter.Start()
 	matrix, err := c2c.Measure(ctx, m, options)
 	if err != nil {
 		return nil, err
 	}
-	matrix.Machine, matrix.Doubts = machine, meter.Doubts()
+	matrix.Machine, matrix.Doubts = host, meter.Doubts()
 	return matrix, nil
 }
 
 // checkOrigin refuses a saved map that cannot be of m.
-func checkOrigin(matrix *c2c.Matrix, m *topology.Machine, path string) error {
+func checkOrigin(matrix *c2c.Matrix, m *machine.Machine, path string) error {
 	was := matrix.Machine
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	if differ(was.Model, m.Model) || differ(was.Design, m.Design) || len(matrix.CPUs) > m.OnlineCPUs {
@@ -47,7 +46,7 @@ func checkOrigin(matrix *c2c.Matrix, m *topology.Machine, path string) error {
 }
 
 // describeMap gives a saved map m's view of sysfs.
-func describeMap(matrix *c2c.Matrix, m *topology.Machine, path string) error {
+func describeMap(matrix *c2c.Matrix, m *machine.Machine, path string) error {
 	if err := checkOrigin(matrix, m, path); err != nil {
 		return err
 	}
@@ -60,7 +59,7 @@ func describeMap(matrix *c2c.Matrix, m *topology.Machine, path string) error {
 // withTiers makes m place workers by the groups of the map at path. With no
 // path it takes those of a stored result of the same class, so that a sweep that
 // is resumed or repeated places as it did.
-func (a *app) withTiers(m *topology.Machine, path, sysroot string, stored *results.Result) (*topology.Machine, error) {
+func (a *app) withTiers(m *machine.Machine, path, sysroot string, stored *results.Result) (*machine.Machine, error) {
 	if path == "" {
 		return a.withStoredTiers(m, sysroot, stored), nil
 	}
@@ -77,9 +76,9 @@ func (a *app) withTiers(m *topology.Machine, path, sysroot string, stored *resul
 	for _, doubt := range matrix.Doubts {
 		a.warnf("the map in %s may be disturbed: %s", path, text.Plain(doubt))
 	}
-	var tiers []topology.Tier
+	var tiers []machine.Tier
 	for _, tier := range matrix.Analyze().Tiers {
-		tiers = append(tiers, topology.Tier(tier.Tier))
+		tiers = append(tiers, machine.Tier(tier.Tier))
 	}
 	if m, err = m.WithTiers(tiers); err != nil {
 		return nil, fmt.Errorf("cannot place workers by %s: %w; map them all with atomstress c2c, or keep to the others with --cpus", path, err)
@@ -87,16 +86,16 @@ func (a *app) withTiers(m *topology.Machine, path, sysroot string, stored *resul
 	return m, nil
 }
 
-func (a *app) withStoredTiers(m *topology.Machine, sysroot string, stored *results.Result) *topology.Machine {
+func (a *app) withStoredTiers(m *machine.Machine, sysroot string, stored *results.Result) *machine.Machine {
 	if stored == nil || len(stored.Header.Machine.Tiers) == 0 {
 		return m
 	}
-	var tiers []topology.Tier
+	var tiers []machine.Tier
 	for _, tier := range stored.Header.Machine.Tiers {
-		tiers = append(tiers, topology.Tier(tier))
+		tiers = append(tiers, machine.Tier(tier))
 	}
 	measured, err := m.WithTiers(tiers)
-	if err != nil || !settings.Describe(sysroot, m).SameClass(stored.Header.Machine) {
+	if err != nil || !machine.Describe(sysroot, m).SameClass(stored.Header.Machine) {
 		a.warnf("the plan's measured groups were for other CPUs, and are left out; give --c2c a map of these")
 		return m
 	}

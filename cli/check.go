@@ -9,15 +9,14 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/baseline"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 func init() {
-	command[checkCmd]("check", "Measure this machine's baselines again and judge the result. The one command for CI.")
+	register[checkCmd]("check", "Measure this machine's baselines again and judge the result. The one command for CI.")
 }
 
 type checkCmd struct {
@@ -112,7 +111,7 @@ func isVerdict(err error) bool {
 // find returns the baselines to check, and this machine's class. A baseline of
 // part of the machine counts if its own --cpus and --sockets give its class.
 func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error) {
-	whole, err := topology.Read("")
+	whole, err := machine.Read("")
 	if err != nil {
 		return nil, "", err
 	}
@@ -120,16 +119,16 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 	if err != nil {
 		return nil, "", err
 	}
-	machine := settings.Describe("", part)
+	host := machine.Describe("", part)
 	files, err := baseline.List(c.Dir)
 	if err != nil {
 		return nil, "", err
 	}
 	var foreign []storedBaseline
-	here := baseline.FiledFor(files, machine)
+	here := baseline.FiledFor(files, host)
 	for _, file := range slices.DeleteFunc(files, func(f baseline.File) bool { return f.Name != cmp.Or(c.Name, f.Name) }) {
 		filedHere := slices.Contains(here, file)
-		if !filedHere && len(baseline.FiledFor([]baseline.File{file}, machine)) > 0 {
+		if !filedHere && len(baseline.FiledFor([]baseline.File{file}, host)) > 0 {
 			continue // It has been saved again under the class's present name.
 		}
 		r, err := results.ReadFile(file.Path)
@@ -141,7 +140,7 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 			continue
 		}
 		ownLists := c.CPUs+c.Sockets == "" && r.Header.Plan.CPUs+r.Header.Plan.Sockets != ""
-		if r.Header.Machine.SameClass(machine) || ownLists && storedPart(whole, "", r.Header) != nil {
+		if r.Header.Machine.SameClass(host) || ownLists && storedPart(whole, "", r.Header) != nil {
 			found = append(found, storedBaseline{file, r})
 		} else {
 			foreign = append(foreign, storedBaseline{file, r})
@@ -150,7 +149,7 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 	if len(found) == 0 && c.OtherMachine {
 		found = foreign
 	}
-	return found, machine.Class, nil
+	return found, host.Class, nil
 }
 
 func (c *checkCmd) checkOne(a *app, b storedBaseline, sweep sweepCmd) error {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 const ownProgram = `package main
@@ -33,7 +33,7 @@ func main() {
 
 // The second commit is a thousand times slower, so that no noise can pass it.
 func TestCheckRebuildsAUsersProgram(t *testing.T) {
-	testenv.Program(t, "git")
+	testutil.Program(t, "git")
 	dir := t.TempDir()
 	run := func(program string, args ...string) string {
 		t.Helper()
@@ -46,7 +46,7 @@ func TestCheckRebuildsAUsersProgram(t *testing.T) {
 		}
 		return string(out)
 	}
-	t.Setenv("GOCACHE", strings.TrimSpace(run(testenv.Program(t, "go"), "env", "GOCACHE")))
+	t.Setenv("GOCACHE", strings.TrimSpace(run(testutil.Program(t, "go"), "env", "GOCACHE")))
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	root, rootErr := filepath.Abs("..")
@@ -78,7 +78,7 @@ func TestCheckRebuildsAUsersProgram(t *testing.T) {
 	commit("10000", `scenarios.Int("newer", "", 0, 0, 1)`)
 	run("go", "build", "-buildvcs=false", "-o", program)
 
-	var d verdict.Document
+	var d gate.Document
 	printed := run(program, "check", "--rebuild", "--time", "4s", "--json", "--no-plots", "--out", "checked")
 	if err := json.Unmarshal([]byte(printed), &d); err != nil || d.Verdict == analysis.Pass || len(d.Changes) != 1 || !d.Changes[0].Rebuilt || *d.Changes[0].Change > -0.5 {
 		t.Errorf("%v: %s", err, printed)

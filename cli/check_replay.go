@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/rebuild"
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/buildinfo"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
@@ -42,12 +42,12 @@ func (r *replay) run() (err error) {
 	if r.left = r.config.Budget; r.flags.Time == nil {
 		r.left *= 2
 	}
-	fmt.Fprintf(r.stderr, "checking %s; time budget %v; %s\n", text.Plain(r.baseline.Path), r.left, settings.Using(r.config.Header.Machine))
+	fmt.Fprintf(r.stderr, "checking %s; time budget %v; %s\n", text.Plain(r.baseline.Path), r.left, machine.Using(r.config.Header.Machine))
 	if r.flags.Rebuild {
 		r.findOld()
 	}
 	judge := r.byStoredNumbers
-	if r.baseline.Header.Tool.Harness != buildinfo.Harness {
+	if r.baseline.Header.Tool.Harness != harness.Version {
 		judge = r.byBuildsAlone
 	}
 	c, err := judge()
@@ -73,12 +73,12 @@ func (r *replay) findOld() {
 		return
 	}
 	commit := r.baseline.Header.Tool.Commit
-	old, err := &oldCommit{}, rebuild.CheckStored(commit)
+	old, err := &oldCommit{}, baseline.CheckStored(commit)
 	if err == nil {
-		old.program, err = rebuild.Running()
+		old.program, err = baseline.Running()
 	}
 	if err == nil {
-		old.repo, err = rebuild.Open(r.ctx, ".", r.flags.Dir)
+		old.repo, err = baseline.OpenRepository(r.ctx, ".", r.flags.Dir)
 	}
 	if err == nil {
 		old.id, err = old.repo.Stored(r.ctx, commit)
@@ -88,7 +88,7 @@ func (r *replay) findOld() {
 	}
 }
 
-func (r *replay) buildOld() (build rebuild.Build, ok bool) {
+func (r *replay) buildOld() (build baseline.Build, ok bool) {
 	if r.old != nil {
 		build, r.obstacle = r.build(*r.old)
 	}
@@ -120,7 +120,7 @@ func (r *replay) byStoredNumbers() (c *analysis.Comparison, err error) {
 }
 
 // byBuilds interleaves the two builds on the cells that stored numbers left doubtful.
-func (r *replay) byBuilds(stored *analysis.Comparison, build rebuild.Build) (*analysis.Comparison, error) {
+func (r *replay) byBuilds(stored *analysis.Comparison, build baseline.Build) (*analysis.Comparison, error) {
 	config := r.config
 	config.Dir, config.Header.Plan.Experiments = filepath.Join(config.Dir, rebuiltDir), experimentsFor(config.Header.Plan, stored.Doubtful())
 	fmt.Fprintf(r.stderr, "interleaving with commit %.12s at %s\n", r.old.id, text.Count(len(config.Header.Plan.Experiments), "doubtful point"))
@@ -138,7 +138,7 @@ func (r *replay) byBuildsAlone() (*analysis.Comparison, error) {
 	build, ok := r.buildOld()
 	if !ok {
 		unmeasured := &results.Result{Header: r.config.Header}
-		unmeasured.Header.Tool = buildinfo.Tool()
+		unmeasured.Header.Tool = harness.Tool()
 		c := analysis.Compare(r.baseline.Result, unmeasured, r.flags.compareOptions())
 		c.OnlyOld = nil
 		return c, nil
@@ -150,7 +150,7 @@ func (r *replay) byBuildsAlone() (*analysis.Comparison, error) {
 	return c, err
 }
 
-func (r *replay) interleave(config *sweep.Config, build rebuild.Build) (c *analysis.Comparison, err error) {
+func (r *replay) interleave(config *sweep.Config, build baseline.Build) (c *analysis.Comparison, err error) {
 	config.Against = build.Path
 	err = r.measure(config, 8, func(session *sweep.Session) (err error) {
 		c, err = r.settle(session, nil, r.flags.verdictFlags, r.left)

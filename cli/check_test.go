@@ -8,19 +8,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/gate/baseline"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // The baselines here are so far from any real speed that no noise decides a verdict.
 func TestCheckReplaysBaselines(t *testing.T) {
-	machine, err := topology.Read("")
+	host, err := machine.Read("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	measured, dir, out := t.TempDir(), t.TempDir(), t.TempDir()
-	runProgram(t, exitOK, "sweep", "fetch-add", "--variants", "tuned", "--workers", "1", "--cpus", strconv.Itoa(machine.CPUs[0].ID),
+	runProgram(t, exitOK, "sweep", "fetch-add", "--variants", "tuned", "--workers", "1", "--cpus", strconv.Itoa(host.CPUs[0].ID),
 		"--runs", "12", "--time", "500ms", "--no-plots", "--out", measured)
 	save := func(name, class string, ops uint64) baseline.Saved {
 		r := readSweep(t, measured)

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
+	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 	"github.com/atomstress/atomstress/results"
 )
 
-func init() { command[compareCmd]("compare", "Judge whether one result is slower than another.") }
+func init() { register[compareCmd]("compare", "Judge whether one result is slower than another.") }
 
 // verdictFlags are the flags of every command that ends in a verdict. Parsing
 // rejects their bad values, so a command that embeds them has nothing to check.
@@ -97,12 +97,12 @@ func (a *app) readForVerdict(path string) (*results.Result, error) {
 // deliverVerdict prints c, draws it into dir unless that is empty, and returns
 // its exit status.
 func (a *app) deliverVerdict(c *analysis.Comparison, f verdictFlags, dir string) error {
-	write := verdict.WriteText
+	write := gate.WriteText
 	switch {
 	case f.JSON:
-		write = verdict.WriteJSON
+		write = gate.WriteJSON
 	case f.Markdown:
-		write = verdict.WriteMarkdown
+		write = gate.WriteMarkdown
 	}
 	if err := write(a.stdout, c); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -15,7 +15,7 @@ import (
 // its usual speed.
 func verdictFixture(t *testing.T, seed uint64, tuned, luck float64) string {
 	t.Helper()
-	s := synth.Small(seed)
+	s := testutil.Small(seed)
 	rate := s.Rate
 	s.Luck = luck
 	s.Rate = func(p results.Point, variant string) float64 {

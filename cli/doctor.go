@@ -5,13 +5,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
 func init() {
-	command[doctorCmd]("doctor", "Say what will disturb a measurement here, and how to fix it.")
+	register[doctorCmd]("doctor", "Say what will disturb a measurement here, and how to fix it.")
 }
 
 type doctorCmd struct {
@@ -36,11 +36,11 @@ func (c *doctorCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	findings, err := settings.Examine(a.ctx, c.Sysroot, m)
+	findings, err := machine.Examine(a.ctx, c.Sysroot, m)
 	if err != nil {
 		return err
 	}
-	described := settings.Describe(c.Sysroot, m)
+	described := machine.Describe(c.Sysroot, m)
 	tiers, err := c.examineTiers(a, m, described)
 	if err != nil {
 		return err
@@ -48,26 +48,26 @@ func (c *doctorCmd) Run(a *app) error {
 	findings = append(findings, tiers...)
 	if c.JSON {
 		return writeJSON(a.stdout, struct {
-			Machine  results.Machine    `json:"machine"`
-			Findings []settings.Finding `json:"findings"`
+			Machine  results.Machine   `json:"machine"`
+			Findings []machine.Finding `json:"findings"`
 		}{described, findings})
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s, %s\n\n", described.Class, settings.Using(described))
-	counts := map[settings.Status]int{}
+	fmt.Fprintf(&out, "%s, %s\n\n", described.Class, machine.Using(described))
+	counts := map[machine.Status]int{}
 	for _, f := range findings {
 		counts[f.Status]++
 		if f.Value == "" {
 			f.Value = "the kernel does not say"
 		}
 		fmt.Fprintf(&out, "%-8s %s: %s\n", f.Status, f.Name, f.Value)
-		if f.Status == settings.Warn || f.Status == settings.Note {
+		if f.Status == machine.Warn || f.Status == machine.Note {
 			fmt.Fprintf(&out, "%11seffect: %s\n%11sfix:    %s\n", "", f.Effect, "", f.Fix)
 		}
 	}
 	out.WriteString("\nTo check the harness itself against known answers on this machine, in about two minutes: atomstress selftest\n")
 	fmt.Fprintf(&out, "%s, %s, %d unknown. Nothing was changed.\n",
-		text.Count(counts[settings.Warn], "warning"), text.Count(counts[settings.Note], "note"), counts[settings.Unknown])
+		text.Count(counts[machine.Warn], "warning"), text.Count(counts[machine.Note], "note"), counts[machine.Unknown])
 	_, err = io.WriteString(a.stdout, out.String())
 	return err
 }

@@ -7,19 +7,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/machine/c2c"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/c2c"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // doctorMapTime is the longest that doctor spends on a map of its own.
 const doctorMapTime = 15 * time.Second
 
 // examineTiers compares the measured tiers with sysfs, in a finding for each disagreement.
-func (c *doctorCmd) examineTiers(a *app, m *topology.Machine, described results.Machine) ([]settings.Finding, error) {
-	finding := settings.Finding{Name: "measured tiers", Status: settings.OK,
+func (c *doctorCmd) examineTiers(a *app, m *machine.Machine, described results.Machine) ([]machine.Finding, error) {
+	finding := machine.Finding{Name: "measured tiers", Status: machine.OK,
 		Effect: "workers are placed, and curves marked, by sysfs, so a bend may be laid to the wrong cause",
 		Fix:    "atomstress c2c --out map, then: atomstress sweep --c2c map"}
 	var matrix *c2c.Matrix
@@ -32,19 +31,19 @@ func (c *doctorCmd) examineTiers(a *app, m *topology.Machine, described results.
 			return nil, err
 		}
 	} else if matrix, err = c.quickMap(a.ctx, m, described); err != nil {
-		finding.Status, finding.Value = settings.Unknown, "not compared with sysfs: "+err.Error()
-		return []settings.Finding{finding}, a.ctx.Err()
+		finding.Status, finding.Value = machine.Unknown, "not compared with sysfs: "+err.Error()
+		return []machine.Finding{finding}, a.ctx.Err()
 	}
 	found := matrix.Analyze()
 	doubts := ""
 	if len(found.Doubts) > 0 {
 		doubts = " (the map may be disturbed: " + text.Plain(strings.Join(found.Doubts, ", ")) + ")"
 	}
-	var findings []settings.Finding
+	var findings []machine.Finding
 	for _, d := range found.Disagreements {
-		finding.Status, finding.Value = settings.Note, d.Text+doubts
+		finding.Status, finding.Value = machine.Note, d.Text+doubts
 		if d.Misleads {
-			finding.Status = settings.Warn
+			finding.Status = machine.Warn
 		}
 		findings = append(findings, finding)
 	}
@@ -56,10 +55,10 @@ func (c *doctorCmd) examineTiers(a *app, m *topology.Machine, described results.
 		tiers = append(tiers, fmt.Sprintf("%s %.0f ns", tier.Name, tier.NS))
 	}
 	finding.Value = strings.Join(tiers, ", ") + ", in agreement with sysfs" + doubts
-	return []settings.Finding{finding}, nil
+	return []machine.Finding{finding}, nil
 }
 
-func (c *doctorCmd) quickMap(ctx context.Context, m *topology.Machine, described results.Machine) (*c2c.Matrix, error) {
+func (c *doctorCmd) quickMap(ctx context.Context, m *machine.Machine, described results.Machine) (*c2c.Matrix, error) {
 	const advice = "; run atomstress c2c, and give its result to --c2c"
 	if c.Sysroot != "" {
 		return nil, errors.New("a saved machine cannot be measured" + advice)

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/disasm"
 )
 
 func init() {
-	command[explainCmd]("explain", "Show the machine code that this binary runs for each operation.")
+	register[explainCmd]("explain", "Show the machine code that this binary runs for each operation.")
 }
 
 type explainCmd struct {
@@ -73,7 +73,7 @@ func explainArchitecture() string {
 	switch {
 	case runtime.GOARCH != "arm64":
 		return runtime.GOARCH
-	case isa.LSE:
+	case cpu.LSE:
 		return "arm64 with LSE"
 	}
 	return "arm64 without LSE"

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atomstress/atomstress/internal/explore"
+	"github.com/atomstress/atomstress/internal/explore/findings"
 	"github.com/atomstress/atomstress/internal/text"
-	"github.com/atomstress/atomstress/internal/verify/interleave"
-	"github.com/atomstress/atomstress/internal/verify/interleave/findings"
 )
 
 func init() {
-	command[exploreCmd]("explore", "Run your own Go tests under every schedule, to find races in their logic.")
+	register[exploreCmd]("explore", "Run your own Go tests under every schedule, to find races in their logic.")
 }
 
 type exploreCmd struct {
@@ -44,8 +44,8 @@ Examples:
 
 const defaultStall = time.Millisecond
 
-func (c *exploreCmd) configure() (interleave.Config, error) {
-	config := interleave.Config{Packages: c.Packages, Tags: c.Tags, Short: c.Short, Settings: findings.Settings{
+func (c *exploreCmd) configure() (explore.Config, error) {
+	config := explore.Config{Packages: c.Packages, Tags: c.Tags, Short: c.Short, Settings: findings.Settings{
 		Run: c.Pattern, Time: c.Time, Stall: c.Stall, Patience: c.Patience,
 		Preemptions: int(min(c.Preemptions, math.MaxInt16)), Random: int(min(c.Random, math.MaxInt32)),
 	}}
@@ -73,7 +73,7 @@ func (c *exploreCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	packages, err := interleave.Run(a.ctx, config, func(p *interleave.Package, test *findings.Test) {
+	packages, err := explore.Run(a.ctx, config, func(p *explore.Package, test *findings.Test) {
 		var report strings.Builder
 		if len(p.Tests) == 1 {
 			fmt.Fprintln(&report, p.Path)
@@ -91,7 +91,7 @@ func (c *exploreCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	sum := interleave.Summarize(packages)
+	sum := explore.Summarize(packages)
 	if c.Replay == nil {
 		sum.WriteText(a.stdout, c.Stall)
 	}

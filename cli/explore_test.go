@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 const lostUpdate = `package counter
@@ -41,7 +41,7 @@ func writeCounter(t *testing.T, add string) {
 }
 
 func TestExploreFindsReplaysAndPasses(t *testing.T) {
-	testenv.Program(t, "go")
+	testutil.Program(t, "go")
 	t.Chdir(t.TempDir())
 	expect := func(want int, phrase string, args ...string) string {
 		t.Helper()

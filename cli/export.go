@@ -7,13 +7,12 @@ import (
 	"os"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/kernel/whole"
-	"github.com/atomstress/atomstress/internal/output/export"
-	"github.com/atomstress/atomstress/internal/output/table"
+	"github.com/atomstress/atomstress/internal/report"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
 )
 
-func init() { command[exportCmd]("export", "Print a result as CSV, Markdown or Go benchmarks.") }
+func init() { register[exportCmd]("export", "Print a result as CSV, Markdown or Go benchmarks.") }
 
 type exportCmd struct {
 	Result string `arg:"" help:"A result file, a sweep's directory, or - for standard input."`
@@ -47,15 +46,15 @@ func (c *exportCmd) Run(a *app) error {
 		return err
 	}
 	if c.Out != standardStream {
-		return whole.WriteFile(c.Out, out.Bytes())
+		return sys.WriteFile(c.Out, out.Bytes())
 	}
 	_, err = out.WriteTo(a.stdout)
 	return err
 }
 
 var exporters = map[string]func(io.Writer, *analysis.Summary) error{
-	"csv": export.CSV, "bench": export.Bench, "markdown": export.Markdown, "table": table.Write,
-	"brief": func(w io.Writer, s *analysis.Summary) error { return table.WriteBrief(w, s, screenLines-warningLines) },
+	"csv": report.CSV, "bench": report.Bench, "markdown": report.Markdown, "table": report.Table,
+	"brief": func(w io.Writer, s *analysis.Summary) error { return report.Brief(w, s, screenLines-warningLines) },
 }
 
 func holdsResult(path string) bool {

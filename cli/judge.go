@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/rebuild"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
+	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
 // judge settles a measured sweep, prints the verdict, draws it into dir unless
 // that is empty, and returns its exit status.
-func (a *app) judge(s verdict.Sweep, old *results.Result, f verdictFlags, remaining time.Duration, dir string) error {
+func (a *app) judge(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration, dir string) error {
 	c, err := a.settle(s, old, f, remaining)
 	if err != nil {
 		return err
@@ -24,8 +24,8 @@ func (a *app) judge(s verdict.Sweep, old *results.Result, f verdictFlags, remain
 
 // settle compares a measured sweep with old, or with its other build if it has
 // one, and measures doubtful points again within the remaining time.
-func (a *app) settle(s verdict.Sweep, old *results.Result, f verdictFlags, remaining time.Duration) (*analysis.Comparison, error) {
-	return verdict.Settle(a.ctx, s, old, f.compareOptions(), remaining, func(points int) {
+func (a *app) settle(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration) (*analysis.Comparison, error) {
+	return gate.Settle(a.ctx, s, old, f.compareOptions(), remaining, func(points int) {
 		fmt.Fprintf(a.stderr, "measuring %s again\n", text.Count(points, "doubtful point"))
 	})
 }
@@ -37,13 +37,13 @@ func (a *app) otherBuild(against string) (path string, err error) {
 		return against, nil
 	}
 	old := oldCommit{}
-	if old.repo, err = rebuild.Open(a.ctx, "."); err == nil {
+	if old.repo, err = baseline.OpenRepository(a.ctx, "."); err == nil {
 		old.id, err = old.repo.Resolve(a.ctx, against)
 	}
 	if err != nil {
 		return "", fmt.Errorf("--against %s names no file, and no revision: %w", text.Shell(against), err)
 	}
-	if old.program, err = rebuild.Running(); err != nil {
+	if old.program, err = baseline.Running(); err != nil {
 		return "", err
 	}
 	build, err := a.build(old)
@@ -55,11 +55,11 @@ func (a *app) otherBuild(against string) (path string, err error) {
 
 // oldCommit is this program at a commit that can be built.
 type oldCommit struct {
-	program rebuild.Program
-	repo    rebuild.Repository
+	program baseline.Program
+	repo    baseline.Repository
 	id      string
 }
 
-func (a *app) build(old oldCommit) (rebuild.Build, error) {
+func (a *app) build(old oldCommit) (baseline.Build, error) {
 	return old.program.Build(a.ctx, old.repo, old.id, func() { fmt.Fprintf(a.stderr, "building commit %.12s\n", old.id) })
 }

@@ -6,19 +6,19 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/preset"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/preset"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-func init() { command[listCmd]("list", "List scenarios, variants, parameters and presets.") }
+func init() { register[listCmd]("list", "List scenarios, variants, parameters and presets.") }
 
 type listCmd struct {
 	Scenarios []string `arg:"" optional:"" name:"scenario" help:"List only these."`
 }
 
 func (c *listCmd) Run(a *app) error {
-	offered, err := catalog.New(a.extra...)
+	offered, err := plan.NewCatalog(a.extra...)
 	if err != nil {
 		return err
 	}

@@ -40,8 +40,8 @@ func (a *app) warnf(format string, args ...any) {
 // commands collects each command from the file that defines it.
 var commands []func() kong.Option
 
-// command registers a struct of flags whose pointer has a Run(*app) error method.
-func command[Flags any](name, help string) {
+// register adds a struct of flags whose pointer has a Run(*app) error method.
+func register[Flags any](name, help string) {
 	commands = append(commands, func() kong.Option { return kong.DynamicCommand(name, help, "", new(Flags)) })
 }
 

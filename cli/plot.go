@@ -13,7 +13,7 @@ import (
 	"github.com/atomstress/atomstress/plots"
 )
 
-func init() { command[plotCmd]("plot", "Draw results again; several stand side by side.") }
+func init() { register[plotCmd]("plot", "Draw results again; several stand side by side.") }
 
 type plotCmd struct {
 	Results  []string  `arg:"" name:"result" help:"Result files, sweeps' directories, or the output of go test -bench; - is standard input."`

@@ -7,11 +7,11 @@ import (
 	"os"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/kernel/whole"
-	"github.com/atomstress/atomstress/internal/output/html"
+	"github.com/atomstress/atomstress/internal/report"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
-func init() { command[reportCmd]("report", "Write results as one self-contained HTML page.") }
+func init() { register[reportCmd]("report", "Write results as one self-contained HTML page.") }
 
 type reportCmd struct {
 	Results      []string      `arg:"" name:"result" help:"Result files, sweeps' directories, or the output of go test -bench; - is standard input."`
@@ -45,7 +45,7 @@ func (c *reportCmd) Run(a *app) error {
 		_, err := page.WriteTo(a.stdout)
 		return err
 	}
-	if err := whole.WriteFile(c.Out, page.Bytes()); err != nil {
+	if err := sys.WriteFile(c.Out, page.Bytes()); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(a.stdout, c.Out)
@@ -69,7 +69,7 @@ func (c *reportCmd) compose(a *app, page io.Writer) error {
 			comparisons = append(comparisons, analysis.Compare(old, r, flags.compareOptions()))
 		}
 	}
-	return html.Write(page, summaries, comparisons)
+	return report.HTML(page, summaries, comparisons)
 }
 
 // holdsOtherThanHTML keeps a slip, such as --out before a list of results, from

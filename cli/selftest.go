@@ -9,17 +9,17 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/gate/selftest"
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/known"
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/output/table"
+	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/sweep"
 )
 
 func init() {
-	command[selftestCmd]("selftest", "Check the harness against known answers on this machine, in about two minutes.")
+	register[selftestCmd]("selftest", "Check the harness against known answers on this machine, in about two minutes.")
 }
 
 type selftestCmd struct {
@@ -38,20 +38,20 @@ func (c *selftestCmd) Run(a *app) error {
 	if c.Time <= 0 {
 		return fmt.Errorf("--time %v is out of range: give more than 0", c.Time)
 	}
-	config, err := sweep.Resolve(sweep.Request{Scenarios: []string{known.CeilingScenario}, CPUs: c.CPUs, Sockets: c.Sockets, NoProfile: true}, known.Scenarios()...)
+	config, err := sweep.Resolve(sweep.Request{Scenarios: []string{harness.CeilingScenario}, CPUs: c.CPUs, Sockets: c.Sockets, NoProfile: true}, harness.Scenarios()...)
 	if err != nil {
 		return err
 	}
-	machine, p := config.Header.Machine, &config.Header.Plan
-	cpus := plan.CPUBudget(machine)
-	p.Experiments, config.Dir = selftest.Experiments(cpus, machine.Sockets), c.Out
+	host, p := config.Header.Machine, &config.Header.Plan
+	cpus := plan.CPUBudget(host)
+	p.Experiments, config.Dir = gate.SelftestExperiments(cpus, host.Sockets), c.Out
 	if err := plan.Resolve(p, config.Scenarios, config.Machine, cpus); err != nil {
 		return err
 	}
 	if err := config.SetBudget(c.Time); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stderr, "time budget %v; %s\n", c.Time, settings.Using(machine))
+	fmt.Fprintf(a.stderr, "time budget %v; %s\n", c.Time, machine.Using(host))
 	progress := a.follow(&config)
 	result, err := a.measureAside(config)
 	progress.end()
@@ -62,26 +62,26 @@ func (c *selftestCmd) Run(a *app) error {
 		return err
 	}
 	summary := analysis.Summarize(result)
-	report := selftest.Judge(summary, cpus)
+	outcome := gate.JudgeSelftest(summary, cpus)
 	if c.JSON {
-		err = writeJSON(a.stdout, report)
+		err = writeJSON(a.stdout, outcome)
 	} else {
-		err = writeSelftest(a.stdout, report, table.Doubts(summary))
+		err = writeSelftest(a.stdout, outcome, report.Doubts(summary))
 	}
-	if err == nil && !report.Passed {
+	if err == nil && !outcome.Passed {
 		return exitError{code: exitRegression}
 	}
 	return err
 }
 
-func writeSelftest(w io.Writer, r *selftest.Report, doubts string) error {
+func writeSelftest(w io.Writer, r *gate.SelftestReport, doubts string) error {
 	const row = "%-10s %-18s %9s  %-27s %s"
 	lines := []string{strings.TrimSpace(fmt.Sprintf(row, "check", "workers", "expected", "measured (95% interval)", ""))}
 	var failures []string
 	for _, c := range r.Checks {
 		measured := fmt.Sprintf("%.3f (%.3f to %.3f)", c.Measured.Value, c.Measured.Low, c.Measured.High)
 		lines = append(lines, fmt.Sprintf(row, c.Name, c.Where(), fmt.Sprintf("%.3f", c.Expected), measured, c.Status))
-		if failure := c.Name + " failed: " + c.Meaning + "."; c.Status == selftest.Failed && !slices.Contains(failures, failure) {
+		if failure := c.Name + " failed: " + c.Meaning + "."; c.Status == gate.SelfFailed && !slices.Contains(failures, failure) {
 			failures = append(failures, failure)
 		}
 	}
@@ -89,12 +89,12 @@ func writeSelftest(w io.Writer, r *selftest.Report, doubts string) error {
 	if doubts != "" {
 		failures = append(failures, "doubts: "+doubts)
 	}
-	counts := fmt.Sprintf("%d of %s ok, %d unsettled, %d failed", r.Count(selftest.OK), text.Count(len(r.Checks), "check"), r.Count(selftest.Unsettled), r.Count(selftest.Failed))
+	counts := fmt.Sprintf("%d of %s ok, %d unsettled, %d failed", r.Count(gate.SelfOK), text.Count(len(r.Checks), "check"), r.Count(gate.SelfUnsettled), r.Count(gate.SelfFailed))
 	verdict := "passed: " + counts
 	if !r.Passed {
 		verdict = "FAILED: " + counts
 	}
-	if !r.Passed && r.Count(selftest.Failed) == 0 {
+	if !r.Passed && r.Count(gate.SelfFailed) == 0 {
 		verdict += ". The machine is too noisy for sweeps of this length to settle much: see atomstress doctor, or give more --time."
 	}
 	for _, sentence := range append(failures, verdict) {

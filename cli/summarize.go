@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
 // align lets results meet although a scenario gained parameters between them.
 func (a *app) align(all ...*results.Result) error {
-	offered, err := catalog.New(a.extra...)
+	offered, err := plan.NewCatalog(a.extra...)
 	if err == nil {
 		offered.Align(all...)
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/atomstress/atomstress/internal/output/gobench"
+	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -33,18 +33,18 @@ func readResult(path string) (*results.Result, error) {
 	in := bufio.NewReaderSize(file, 64<<10)
 	start, _ := in.Peek(in.Size())
 	if start = bytes.Clone(start); !startsAsResult(start) {
-		r, err := gobench.Read(in, name)
+		r, err := report.ReadBench(in, name)
 		if err == nil {
 			r.Header.Label = filepath.Base(name)
 		}
-		if !errors.Is(err, gobench.ErrNone) {
+		if !errors.Is(err, report.ErrNoBenchmarks) {
 			return r, err
 		}
 		// The other reader knows what is commonly mistaken for a result.
 		if _, err := results.Read(bytes.NewReader(start), name); err != nil {
 			return nil, fmt.Errorf("%w (nor does it hold Go benchmark results)", err)
 		}
-		return nil, fmt.Errorf("%s: %w", name, gobench.ErrNone)
+		return nil, fmt.Errorf("%s: %w", name, report.ErrNoBenchmarks)
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && path != standardStream {
 		return results.ReadFile(path) // which refuses a huge file unread

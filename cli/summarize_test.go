@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -138,7 +138,7 @@ func TestPresentingRefusesWithTheCause(t *testing.T) {
 // BenchmarkPresent times whole commands on a result of the default size for 144 CPUs.
 func BenchmarkPresent(b *testing.B) {
 	var content strings.Builder
-	if err := results.Write(&content, synth.Server(1).Result()); err != nil {
+	if err := results.Write(&content, testutil.Server(1).Result()); err != nil {
 		b.Fatal(err)
 	}
 	dir := sweepDirHolding(b, content.String())

@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )
 
 func init() {
-	command[sweepCmd]("sweep", "Measure scenarios over worker counts: findings, a table, a result file and plots.")
+	register[sweepCmd]("sweep", "Measure scenarios over worker counts: findings, a table, a result file and plots.")
 }
 
 // A flag whose zero would be a mistake is a pointer, to tell that from its absence.
@@ -97,7 +97,7 @@ func (c *sweepCmd) Run(a *app) error {
 		config.Budget = min(budget, max(budget/4, durations.Least))
 		config.Reserve = budget - config.Budget
 	}
-	fmt.Fprintf(a.stderr, "time budget %v; %s\n", budget, settings.Using(config.Header.Machine))
+	fmt.Fprintf(a.stderr, "time budget %v; %s\n", budget, machine.Using(config.Header.Machine))
 	progress, out := a.follow(&config), &presenter{app: a, full: c.Full || c.Against != ""}
 	out.watch(&config, progress)
 	session, dir, err := c.open(a, config)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/external"
+	"github.com/atomstress/atomstress/internal/command"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -97,12 +97,12 @@ func commandWords(p *results.Programs) (words []string) {
 
 // withCommands adds the commands to a scenario of offered, and has c ask for that
 // scenario. It returns nil for a sweep without commands.
-func (c *sweepCmd) withCommands(a *app, offered *catalog.Catalog, stored *results.Result) (*results.Programs, error) {
+func (c *sweepCmd) withCommands(a *app, offered *plan.Catalog, stored *results.Result) (*results.Programs, error) {
 	p, err := c.programs()
 	if err != nil {
 		return nil, err
 	}
-	before := results.Experiment{Scenario: external.Scenario}
+	before := results.Experiment{Scenario: command.Scenario}
 	if stored != nil {
 		if err := c.matchStored(a, p, stored.Header.Plan.Programs); err != nil {
 			return nil, err
@@ -120,23 +120,23 @@ func (c *sweepCmd) withCommands(a *app, offered *catalog.Catalog, stored *result
 		c.Scenarios = []string{before.Scenario}
 	}
 	if p.Limit = cmp.Or(p.Limit, commandLimit); p.Rate != "" {
-		if err := external.CheckRate(p.Rate); err != nil {
+		if err := command.CheckRate(p.Rate); err != nil {
 			return nil, err
 		}
 	}
-	s := external.Alone(p, cmp.Or(c.Unit, before.Unit))
-	if name := c.Scenarios[0]; name == external.Scenario {
+	s := command.Alone(p, cmp.Or(c.Unit, before.Unit))
+	if name := c.Scenarios[0]; name == command.Scenario {
 		c.NoProfile = true
 	} else if s, err = offered.Find(name); err != nil {
 		return nil, err
 	} else if p.Rate == "" || c.Unit != "" {
 		return nil, fmt.Errorf("beside %s, a command must print its rate in the same unit: give --rate, and no --unit", name)
 	}
-	params, err := c.commandParams(catalog.ParamNames(s), before)
+	params, err := c.commandParams(plan.ParamNames(s), before)
 	if err != nil {
 		return nil, err
 	}
-	if s, err = external.Join(s, p, params); err != nil {
+	if s, err = command.Join(s, p, params); err != nil {
 		return nil, err
 	}
 	*offered = slices.Insert(*offered, 0, s) // The first of a name is the one that is found.
@@ -150,7 +150,7 @@ func (c *sweepCmd) includeCommands(p *results.Programs, stored *results.Result, 
 		planned = c.Variants
 	}
 	for _, command := range p.Commands {
-		named := slices.ContainsFunc(planned, func(v string) bool { return catalog.BaseName(strings.TrimSpace(v)) == command.Name })
+		named := slices.ContainsFunc(planned, func(v string) bool { return plan.BaseName(strings.TrimSpace(v)) == command.Name })
 		if len(planned) > 0 && !named && (stored == nil || stored.Header.Plan.Programs.Command(command.Name) == nil) {
 			planned = append(slices.Clip(planned), command.Name)
 			c.Variants = planned
@@ -211,7 +211,7 @@ func (c *sweepCmd) commandParams(declared []string, stored results.Experiment) (
 		}
 		var all []string
 		for item := range strings.SplitSeq(list, ",") {
-			values, err := external.Values(name, item)
+			values, err := command.Values(name, item)
 			if err != nil {
 				return nil, err
 			}
@@ -239,7 +239,7 @@ func (c *sweepCmd) commandParams(declared []string, stored results.Experiment) (
 		return nil, errors.New("--resume takes --set only to repeat the values of a command's own parameters; to change the plan, use --plan")
 	}
 	for i, variant := range slices.Concat(c.Variants, stored.Variants) {
-		for name, value := range catalog.Changes(variant) {
+		for name, value := range plan.ParamChanges(variant) {
 			if params[name] != nil && (i < len(c.Variants) || !unusual(value)) {
 				params[name] = append(params[name], strings.TrimSpace(value))
 			}

@@ -13,9 +13,8 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/testing/pgcluster"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
-	"github.com/atomstress/atomstress/topology"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // commandSweep has one point, and writes to out.
@@ -53,7 +52,7 @@ func straysAreGone(t *testing.T) bool {
 
 func TestCommandsTakeTurnsOnTheirCPUs(t *testing.T) {
 	t.Chdir(t.TempDir())
-	allowed, err := topology.Affinity()
+	allowed, err := machine.Affinity()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -227,7 +226,7 @@ func TestBadCommandFlagsAreRefused(t *testing.T) {
 // the replacements, and returns the first point that it wrote to out.
 func runExample(t *testing.T, section, path, out string, replacements ...string) analysis.Point {
 	program, _ := programCommand(t)
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "programs.md"))
+	page, err := os.ReadFile(filepath.Join(testutil.Root(t), "docs", "programs.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -260,7 +259,7 @@ func runExample(t *testing.T, section, path, out string, replacements ...string)
 	// The example's first server is outside the sweep, and would outlive a failure.
 	shell := exec.Command("sh", "-ec", "trap 'if [ -e large/postmaster.pid ]; then pg_ctl -D large stop; fi' EXIT\n"+script)
 	shell.Env = []string{asProgram + "=1", "HOME=" + dir, "PATH=" + dir + ":" + path + ":" + os.Getenv("PATH")}
-	if err := pgcluster.Unprivileged(shell, dir); err != nil {
+	if err := testutil.Unprivileged(shell, dir); err != nil {
 		t.Fatal(err)
 	}
 	if output, err := shell.CombinedOutput(); err != nil {
@@ -273,9 +272,9 @@ func runExample(t *testing.T, section, path, out string, replacements ...string)
 }
 
 func TestPostgreSQLExample(t *testing.T) {
-	bin, err := pgcluster.BinDir()
+	bin, err := testutil.PostgresBinDir()
 	if err != nil {
-		testenv.Missing(t, "PostgreSQL's server and pgbench")
+		testutil.Missing(t, "PostgreSQL's server and pgbench")
 	}
 	point := runExample(t, "Two PostgreSQL servers", bin, "buffers", "-s 5", "-s 1", "-T 5", "-t 500")
 	if ratio := point.Variant("small").Ratio; ratio.Runs != 2 || !(ratio.Value > 0) {
@@ -284,7 +283,7 @@ func TestPostgreSQLExample(t *testing.T) {
 }
 
 func TestCLockExample(t *testing.T) {
-	point := runExample(t, "A C lock beside ours", filepath.Dir(testenv.Program(t, "gcc")), "locks", "--out", "--time 2s --out")
+	point := runExample(t, "A C lock beside ours", filepath.Dir(testutil.Program(t, "gcc")), "locks", "--out", "--time 2s --out")
 	if ratio := point.Variant("pthread").Ratio; ratio.Runs != 2 || !(ratio.Value > 0) {
 		t.Errorf("%+v", ratio)
 	}

@@ -14,12 +14,10 @@ import (
 
 	"go.uber.org/automaxprocs/maxprocs"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // decimal is a whole number in which a leading zero does not mean octal.
@@ -78,7 +76,7 @@ func (c *sweepCmd) configure(a *app) (sweep.Config, error) {
 }
 
 func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (config sweep.Config, err error) {
-	offered, err := catalog.New(a.extra...)
+	offered, err := plan.NewCatalog(a.extra...)
 	if err != nil {
 		return config, err
 	}
@@ -99,9 +97,9 @@ func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (config sweep.C
 	if config.Machine, err = a.withTiers(config.Machine, c.C2C, c.Sysroot, stored); err != nil {
 		return config, err
 	}
-	facts := settings.Describe(c.Sysroot, config.Machine)
+	facts := machine.Describe(c.Sysroot, config.Machine)
 	if c.WholeMachine {
-		if err := settings.Whole(facts); err != nil {
+		if err := machine.Whole(facts); err != nil {
 			return config, err
 		}
 	}
@@ -133,8 +131,8 @@ func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (config sweep.C
 
 // machine applies --cpus and --sockets, or else a stored plan's, where they
 // give the machine that it was measured on.
-func (c *sweepCmd) machine(a *app, stored *results.Result) (*topology.Machine, error) {
-	whole, err := topology.Read(c.Sysroot)
+func (c *sweepCmd) machine(a *app, stored *results.Result) (*machine.Machine, error) {
+	whole, err := machine.Read(c.Sysroot)
 	if err != nil {
 		return nil, err
 	}
@@ -150,9 +148,9 @@ func (c *sweepCmd) machine(a *app, stored *results.Result) (*topology.Machine, e
 
 // storedPart returns the part of whole that h's --cpus and --sockets pick, or nil
 // if that is not of the class that h was measured on.
-func storedPart(whole *topology.Machine, sysroot string, h results.Header) *topology.Machine {
+func storedPart(whole *machine.Machine, sysroot string, h results.Header) *machine.Machine {
 	part, err := whole.Restrict(h.Plan.CPUs, h.Plan.Sockets)
-	if err != nil || !settings.Describe(sysroot, part).SameClass(h.Machine) {
+	if err != nil || !machine.Describe(sysroot, part).SameClass(h.Machine) {
 		return nil
 	}
 	return part
@@ -212,7 +210,7 @@ func (c *sweepCmd) checkThreads(p results.Plan, facts results.Machine) error {
 		builds = 2
 	}
 	for _, e := range p.Experiments {
-		if need := builds * settings.ThreadsNeeded(slices.Max(e.Counts), facts.CPUs, e.Sched == plan.SchedKernel); facts.ThreadLimit > 0 && need > facts.ThreadLimit {
+		if need := builds * machine.ThreadsNeeded(slices.Max(e.Counts), facts.CPUs, e.Sched == plan.SchedKernel); facts.ThreadLimit > 0 && need > facts.ThreadLimit {
 			return fmt.Errorf("%d workers need about %d threads and only %d more may be started: raise ulimit -u and the cgroup's pids.max, or use fewer workers or --sched go", slices.Max(e.Counts), need, facts.ThreadLimit)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
@@ -34,8 +34,8 @@ func (a *app) describePlan(config sweep.Config) error {
 		byPoint[o.Point] = o
 	}
 	var out strings.Builder
-	machine, p := config.Header.Machine, config.Header.Plan
-	fmt.Fprintf(&out, "%s, %s\n", machine.Class, settings.Using(machine))
+	host, p := config.Header.Machine, config.Header.Plan
+	fmt.Fprintf(&out, "%s, %s\n", host.Class, machine.Using(host))
 	for _, e := range p.Experiments {
 		var settings []string
 		for _, name := range slices.Sorted(maps.Keys(e.Params)) {

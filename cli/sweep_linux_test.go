@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 func eventually(t *testing.T, what string, done func() bool) {
@@ -141,7 +141,7 @@ func TestResumeRefusesAnotherBinaryOrMachine(t *testing.T) {
 func TestSweepOutlivesItsBinary(t *testing.T) {
 	dir, binary := t.TempDir(), filepath.Join(t.TempDir(), "atomstress")
 	cmd, output := programCommand(t, "sweep", "fetch-add", "--workers", "1", "--runs", "20", "--time", "2s", "--no-profile", "--no-plots", "--out", dir)
-	if copied, err := exec.Command(testenv.Program(t, "cp"), cmd.Path, binary).CombinedOutput(); err != nil {
+	if copied, err := exec.Command(testutil.Program(t, "cp"), cmd.Path, binary).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, copied)
 	}
 	cmd.Path = binary
@@ -158,7 +158,7 @@ func TestSweepOutlivesItsBinary(t *testing.T) {
 }
 
 func TestWorkersStayInsideTheInheritedMask(t *testing.T) {
-	allowed, err := topology.Affinity()
+	allowed, err := machine.Affinity()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -167,7 +167,7 @@ func TestWorkersStayInsideTheInheritedMask(t *testing.T) {
 		dir := t.TempDir()
 		cmd, output := programCommand(t, "sweep", "fetch-add", "--variants", "tuned", "--sched", sched, "--place", "cores,none", "--workers", "3",
 			"--runs", "1", "--time", "1s", "--no-profile", "--no-plots", "--out", dir)
-		cmd.Path, cmd.Args = testenv.Program(t, "taskset"), append([]string{"taskset", "-c", strconv.Itoa(last)}, cmd.Args...)
+		cmd.Path, cmd.Args = testutil.Program(t, "taskset"), append([]string{"taskset", "-c", strconv.Itoa(last)}, cmd.Args...)
 		if err := cmd.Run(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/output/table"
+	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 	"github.com/atomstress/atomstress/results"
@@ -36,7 +36,7 @@ func (p *presenter) warn(warning string) {
 		p.warnf("%s", text.Plain(warning))
 		return
 	}
-	lines := table.Paragraph("warning: "+warning, 4)
+	lines := report.Paragraph("warning: "+warning, 4)
 	if p.warned+len(lines) > warningLines {
 		p.withheld++
 		return
@@ -53,8 +53,8 @@ func (p *presenter) present(r *results.Result, spent, timed time.Duration, dir s
 		drawn, undrawn = plots.Write(dir.plots, []*analysis.Summary{summary}, plots.Options{})
 	}
 	closing := []string{""}
-	if doubts := table.Doubts(summary); doubts != "" {
-		closing = append(closing, table.Paragraph("doubts: "+doubts, 2)...)
+	if doubts := report.Doubts(summary); doubts != "" {
+		closing = append(closing, report.Paragraph("doubts: "+doubts, 2)...)
 	}
 	if p.withheld > 0 {
 		closing = append(closing, fmt.Sprintf("warning: %s did not fit here; the command below prints all", text.Count(p.withheld, "more warning")))
@@ -64,9 +64,9 @@ func (p *presenter) present(r *results.Result, spent, timed time.Duration, dir s
 
 	var err error
 	if p.full {
-		err = table.Write(p.stdout, summary)
+		err = report.Table(p.stdout, summary)
 	} else {
-		err = table.WriteBrief(p.stdout, summary, screenLines-openingLines-p.warned-len(closing))
+		err = report.Brief(p.stdout, summary, screenLines-openingLines-p.warned-len(closing))
 	}
 	fmt.Fprintln(p.stderr, strings.Join(closing, "\n"))
 	return errors.Join(err, undrawn)
@@ -86,7 +86,7 @@ func (p *presenter) files(dir sweepDir, drawn []string) []string {
 		names = append(names, filepath.Base(path))
 	}
 	if len(names) > 0 {
-		lines = append(lines, table.Paragraph("and beside it "+text.List(names), 1)...)
+		lines = append(lines, report.Paragraph("and beside it "+text.List(names), 1)...)
 	}
 	return append(lines, "in full: "+text.Plain(text.Shell("atomstress", "export", dir.path, "--format", "table")))
 }

@@ -6,17 +6,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
 func TestAServersSweepFitsOneScreen(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, test := range []struct {
-		spec     synth.Spec
+		spec     testutil.Spec
 		warnings int
 		first    string
-	}{{synth.Server(1), 0, ": tuned beats reread"}, {synth.Server(1), 9, "warning"}, {synth.Thread(1), 0, "Answer: "}} {
+	}{{testutil.Server(1), 0, ": tuned beats reread"}, {testutil.Server(1), 9, "warning"}, {testutil.Thread(1), 0, "Answer: "}} {
 		test.spec.Rounds = 1
 		r := test.spec.Result()
 		for i := range r.Series {

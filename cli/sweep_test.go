@@ -14,10 +14,9 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/measure/buildinfo"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/preset"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/lwlock"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
@@ -27,7 +26,7 @@ import (
 const asProgram = "ATOMSTRESS_TEST_PROGRAM"
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asProgram) != "" || slices.Contains(os.Args, child.Argument) {
+	if os.Getenv(asProgram) != "" || slices.Contains(os.Args, harness.ChildArgument) {
 		Main(faultyScenario())
 	}
 	os.Exit(m.Run())
@@ -70,7 +69,7 @@ func faultyScenario() scenarios.Scenario {
 // programCommand runs the test binary as the program, in a process of its own.
 func programCommand(t *testing.T, args ...string) (cmd *exec.Cmd, output *strings.Builder) {
 	t.Helper()
-	if buildinfo.Race() {
+	if harness.Race() {
 		t.Skip("race builds refuse to time anything")
 	}
 	self, err := os.Executable()
@@ -238,7 +237,7 @@ func TestSettingsAsVariantsAreStoredShownAndReplayed(t *testing.T) {
 func unpackMachine(t *testing.T, name string) string {
 	t.Helper()
 	root := t.TempDir()
-	if output, err := exec.Command(testenv.Program(t, "tar"), "-xzf", testenv.Shared(t, "topologies/"+name+".tar.gz"), "-C", root).CombinedOutput(); err != nil {
+	if output, err := exec.Command(testutil.Program(t, "tar"), "-xzf", testutil.Shared(t, "topologies/"+name+".tar.gz"), "-C", root).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	return root
@@ -282,7 +281,7 @@ func TestPlanReusesCalibrationAndSlices(t *testing.T) {
 }
 
 func TestAgainstRefusesAStranger(t *testing.T) {
-	output := runProgram(t, exitUsage, "sweep", "fetch-add", "--workers", "1", "--against", testenv.Program(t, "go"), "--out", t.TempDir())
+	output := runProgram(t, exitUsage, "sweep", "fetch-add", "--workers", "1", "--against", testutil.Program(t, "go"), "--out", t.TempDir())
 	if !strings.Contains(output, "another build of atomstress") {
 		t.Error(output)
 	}

@@ -6,13 +6,12 @@ import (
 	"io"
 	"slices"
 
-	"github.com/atomstress/atomstress/internal/kernel/sysfs"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
-func init() { command[topoCmd]("topo", "Show the machine, and where workers would run.") }
+func init() { register[topoCmd]("topo", "Show the machine, and where workers would run.") }
 
 type topoCmd struct {
 	Workers *int   `placeholder:"N" help:"Show where this many workers would run."`
@@ -37,8 +36,8 @@ Examples:
 }
 
 // readTopology reads the chosen part of a machine and passes on its warnings.
-func (a *app) readTopology(sysroot, cpus, sockets string) (*topology.Machine, error) {
-	m, err := topology.Read(sysroot)
+func (a *app) readTopology(sysroot, cpus, sockets string) (*machine.Machine, error) {
+	m, err := machine.Read(sysroot)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +55,7 @@ func (c *topoCmd) Run(a *app) error {
 	if m, err = a.withTiers(m, c.C2C, c.Sysroot, nil); err != nil {
 		return err
 	}
-	view := topoView{machine: m, described: settings.Describe(c.Sysroot, m)}
+	view := topoView{machine: m, described: machine.Describe(c.Sysroot, m)}
 	if c.Workers != nil || c.Place+c.C2C != "" {
 		view.place, view.workers = cmp.Or(c.Place, "cores"), len(m.CPUs)
 		if c.Workers != nil {
@@ -68,12 +67,12 @@ func (c *topoCmd) Run(a *app) error {
 		if m.MixesKinds(view.placement) {
 			a.warnf("these workers run on both faster and slower cores; choose one kind with --cpus")
 		}
-		if warning := settings.Unpinned(m, m.IDs()); warning != "" && view.placement == nil {
+		if warning := machine.Unpinned(m, m.IDs()); warning != "" && view.placement == nil {
 			a.warnf("%s", warning)
 		}
 	}
 	if c.Capture != "" {
-		if err := settings.Capture(c.Capture, c.Sysroot, m); err != nil {
+		if err := machine.Capture(c.Capture, c.Sysroot, m); err != nil {
 			return fmt.Errorf("cannot capture the machine: %w", err)
 		}
 		fmt.Fprintf(a.stderr, "saved the machine in %s; read it with --sysroot\n", c.Capture)
@@ -87,7 +86,7 @@ func (c *topoCmd) Run(a *app) error {
 
 // topoView is a machine and, if place is not empty, the workers placed on it.
 type topoView struct {
-	machine   *topology.Machine
+	machine   *machine.Machine
 	described results.Machine
 	place     string
 	workers   int
@@ -145,7 +144,7 @@ func (v topoView) writeJSON(w io.Writer) error {
 		onNode[c.Node] = append(onNode[c.Node], c.ID)
 	}
 	for _, n := range m.Nodes {
-		out.NodeList = append(out.NodeList, node{n.ID, sysfs.FormatList(onNode[n.ID]), n.Memory, n.Allowed, n.Distances})
+		out.NodeList = append(out.NodeList, node{n.ID, sys.FormatList(onNode[n.ID]), n.Memory, n.Allowed, n.Distances})
 	}
 	if v.place != "" {
 		out.Placement = append([]int{}, v.placement...)
@@ -158,7 +157,7 @@ func (v topoView) writeJSON(w io.Writer) error {
 
 // kindNames names each kind of core, or none if all are of the fastest kind.
 func (v topoView) kindNames() map[int]string {
-	slowest := slices.MaxFunc(v.machine.CPUs, func(a, b topology.CPU) int { return a.Kind - b.Kind }).Kind
+	slowest := slices.MaxFunc(v.machine.CPUs, func(a, b machine.CPU) int { return a.Kind - b.Kind }).Kind
 	if slowest == 0 {
 		return nil
 	}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/kernel/sysfs/sysfstest"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 func TestTopoPlacesWorkersOnACapturedMachine(t *testing.T) {
-	root := sysfstest.Server{Sockets: 4, Cores: 50, Threads: 2, Nodes: 1, Caches: 1}.Tree().Write(t)
+	root := testutil.SysfsServer{Sockets: 4, Cores: 50, Threads: 2, Nodes: 1, Caches: 1}.Tree().Write(t)
 	saved := filepath.Join(t.TempDir(), "saved")
 	code, text, stderr := invoke(t, "topo", "--sysroot", root, "--capture", saved)
 	if code != exitOK || !strings.Contains(text, "150-199,350-399") || strings.Count(text, "\n") > 24 {
@@ -32,7 +32,7 @@ func TestTopoPlacesWorkersOnACapturedMachine(t *testing.T) {
 }
 
 func TestDoctorGivesEffectAndFix(t *testing.T) {
-	root := sysfstest.Server{Sockets: 1, Cores: 8, Threads: 1}.Tree().With(sysfstest.Tree{"sys/fs/cgroup/cpu.max": "100000 100000"}).Write(t)
+	root := testutil.SysfsServer{Sockets: 1, Cores: 8, Threads: 1}.Tree().With(testutil.SysfsTree{"sys/fs/cgroup/cpu.max": "100000 100000"}).Write(t)
 	code, stdout, _ := invoke(t, "doctor", "--sysroot", root)
 	for _, want := range []string{"warning  CPU quota: 1 of 8 CPUs", "throttled", "CPUQuota=", "1 warning,"} {
 		if code != exitOK || !strings.Contains(stdout, want) {
@@ -45,7 +45,7 @@ func TestDoctorGivesEffectAndFix(t *testing.T) {
 }
 
 func TestMachineCommandsRefuseBadInput(t *testing.T) {
-	used := sysfstest.Tree{"c2c.json": "kept"}.Write(t)
+	used := testutil.SysfsTree{"c2c.json": "kept"}.Write(t)
 	for want, args := range map[string][]string{
 		"1 to 8192":      {"topo", "--workers", "0"},
 		"compact, cores": {"topo", "--place", "sprad"},

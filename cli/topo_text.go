@@ -9,10 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/atomstress/atomstress/internal/kernel/sysfs"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/internal/text"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // Past these sizes the text gives less detail, so that it fits a screen.
@@ -26,8 +25,8 @@ func (v topoView) text() string {
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	d := v.described
 	fmt.Fprintf(w, "%s (%s)\nclass %s\n", text.Plain(cmp.Or(d.Model, "unknown model")), cmp.Or(d.Arch, "unknown architecture"), d.Class)
-	fmt.Fprintf(w, "%s, %s, %s\n", settings.Using(d), text.Count(d.Cores, "core"), text.Count(d.Nodes, "node"))
-	if f := settings.Isolation(d); f.Status != settings.OK {
+	fmt.Fprintf(w, "%s, %s, %s\n", machine.Using(d), text.Count(d.Cores, "core"), text.Count(d.Nodes, "node"))
+	if f := machine.Isolation(d); f.Status != machine.OK {
 		fmt.Fprintf(w, "\nCPUs %s are isolated: %s\nto use them: %s\n", d.Isolated, f.Effect, f.Fix)
 	}
 	v.writeCPUs(w)
@@ -42,7 +41,7 @@ func (v topoView) text() string {
 // cpuTally holds the distinct numbers found in some CPUs.
 type cpuTally struct{ ids, cores, caches []int }
 
-func tallyCPUs(cpus []topology.CPU) cpuTally {
+func tallyCPUs(cpus []machine.CPU) cpuTally {
 	var t cpuTally
 	for _, c := range cpus {
 		t.ids, t.cores = append(t.ids, c.ID), append(t.cores, c.Core)
@@ -57,7 +56,7 @@ func tallyCPUs(cpus []topology.CPU) cpuTally {
 func (v topoView) writeCPUs(w io.Writer) {
 	type row struct{ socket, node, cache, kind int }
 	byCache := len(tallyCPUs(v.machine.CPUs).caches) <= topoMaxRows
-	rows := map[row][]topology.CPU{}
+	rows := map[row][]machine.CPU{}
 	for _, c := range v.machine.CPUs {
 		key := row{c.Socket, c.Node, 0, c.Kind}
 		if byCache {
@@ -74,8 +73,8 @@ func (v topoView) writeCPUs(w io.Writer) {
 		if key.node >= 0 {
 			node = fmt.Sprint(key.node)
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", key.socket, node, cmp.Or(sysfs.FormatList(tally.caches), "?"),
-			strings.TrimSpace(fmt.Sprint(len(tally.cores), " ", kinds[key.kind])), sysfs.FormatList(tally.ids))
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", key.socket, node, cmp.Or(sys.FormatList(tally.caches), "?"),
+			strings.TrimSpace(fmt.Sprint(len(tally.cores), " ", kinds[key.kind])), sys.FormatList(tally.ids))
 	}
 }
 
@@ -84,12 +83,12 @@ func (v topoView) writeNodes(w io.Writer) {
 	if len(nodes) < 2 {
 		return
 	}
-	fmt.Fprintf(w, "\nmemory is usable on nodes %s\n", cmp.Or(sysfs.FormatList(v.machine.MemoryNodes()), "(none)"))
+	fmt.Fprintf(w, "\nmemory is usable on nodes %s\n", cmp.Or(sys.FormatList(v.machine.MemoryNodes()), "(none)"))
 	if len(nodes) > topoMaxColumns {
 		fmt.Fprintf(w, "--json gives the distances between the %d nodes\n", len(nodes))
 		return
 	}
-	if !slices.ContainsFunc(nodes, func(n topology.Node) bool { return n.Distances != nil }) {
+	if !slices.ContainsFunc(nodes, func(n machine.Node) bool { return n.Distances != nil }) {
 		return
 	}
 	fmt.Fprint(w, "\ndistance")
@@ -109,10 +108,10 @@ func (v topoView) writePlacement(w io.Writer) {
 	m := v.machine
 	fmt.Fprintf(w, "\n%s, placement %s\n", text.Count(v.workers, "worker"), v.place)
 	if v.placement == nil {
-		fmt.Fprintf(w, "the kernel chooses among CPUs %s\n", sysfs.FormatList(m.IDs()))
+		fmt.Fprintf(w, "the kernel chooses among CPUs %s\n", sys.FormatList(m.IDs()))
 		return
 	}
-	bySocket := map[int][]topology.CPU{}
+	bySocket := map[int][]machine.CPU{}
 	for _, id := range v.placement {
 		c, _ := m.CPU(id)
 		bySocket[c.Socket] = append(bySocket[c.Socket], c)
@@ -120,7 +119,7 @@ func (v topoView) writePlacement(w io.Writer) {
 	fmt.Fprint(w, "\nsocket\tworkers\tcores\tCPUs\n")
 	for _, socket := range slices.Sorted(maps.Keys(bySocket)) {
 		tally := tallyCPUs(bySocket[socket])
-		fmt.Fprintf(w, "%d\t%d\t%d\t%s\n", socket, len(bySocket[socket]), len(tally.cores), sysfs.FormatList(tally.ids))
+		fmt.Fprintf(w, "%d\t%d\t%d\t%s\n", socket, len(bySocket[socket]), len(tally.cores), sys.FormatList(tally.ids))
 	}
 	fmt.Fprint(w, "\nworkers\tCPU of each\n")
 	once := v.placement[:min(v.workers, len(m.CPUs))]

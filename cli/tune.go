@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/scenarios"
 	"github.com/atomstress/atomstress/sweep"
 )
 
 func init() {
-	command[tuneCmd]("tune", "Find the fastest setting of a scenario's parameters on this machine.")
+	register[tuneCmd]("tune", "Find the fastest setting of a scenario's parameters on this machine.")
 }
 
 type tuneCmd struct {
@@ -107,7 +106,7 @@ func (c *tuneCmd) prepare(a *app) (*tuning, error) {
 	case !(0 <= c.MinFairness && c.MinFairness <= 1):
 		return nil, fmt.Errorf("--min-fairness %v is out of range: give 0 to 1, where 1 means equal shares", c.MinFairness)
 	}
-	offered, err := catalog.New(a.extra...)
+	offered, err := plan.NewCatalog(a.extra...)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +115,7 @@ func (c *tuneCmd) prepare(a *app) (*tuning, error) {
 		return nil, err
 	}
 	t := &tuning{tuneCmd: c, app: a, base: cmp.Or(c.Variant, scenario.Defaults[0])}
-	if c.Variant == "" && catalog.Offers(scenario, "tuned") {
+	if c.Variant == "" && plan.Offers(scenario, "tuned") {
 		t.base = "tuned"
 	}
 	if t.knobs, t.fixed, err = knobsOf(scenario, c.Set); err != nil {
@@ -143,9 +142,9 @@ func knobsOf(scenario scenarios.Scenario, sets []string) (knobs []knob, fixed []
 		items[name] = append(items[name], strings.Split(list, ",")...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(items)) {
-		at := slices.Index(catalog.ParamNames(scenario), name)
+		at := slices.Index(plan.ParamNames(scenario), name)
 		if at < 0 {
-			return nil, nil, fmt.Errorf("%s has no parameter %q; it has %s", scenario.Name, name, cmp.Or(strings.Join(catalog.ParamNames(scenario), ", "), "none"))
+			return nil, nil, fmt.Errorf("%s has no parameter %q; it has %s", scenario.Name, name, cmp.Or(strings.Join(plan.ParamNames(scenario), ", "), "none"))
 		}
 		values, err := plan.Values(scenario.Params[at], items[name])
 		if err != nil {

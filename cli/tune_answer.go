@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/tune"
-	"github.com/atomstress/atomstress/internal/output/table"
+	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/internal/tune"
 )
 
 // tuneAnswer is what tune prints, and its JSON.
@@ -134,4 +134,4 @@ func (a *tuneAnswer) write(w io.Writer) error {
 }
 
 // wrapped fits a sentence to the terminal.
-func wrapped(sentence string) []string { return table.Paragraph(text.Plain(sentence), math.MaxInt) }
+func wrapped(sentence string) []string { return report.Paragraph(text.Plain(sentence), math.MaxInt) }

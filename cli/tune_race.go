@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/measure/tune"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/internal/tune"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )

@@ -8,17 +8,16 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/verify/atomicity"
-	"github.com/atomstress/atomstress/internal/verify/explore"
+	"github.com/atomstress/atomstress/internal/verify/model"
 	"github.com/atomstress/atomstress/internal/verify/ordering"
 	"github.com/atomstress/atomstress/internal/verify/rwstress"
 	"github.com/atomstress/atomstress/internal/verify/stress"
-	"github.com/atomstress/atomstress/topology"
 )
 
 func init() {
-	command[verifyCmd]("verify", "Check the atomics and the locks for correctness under stress.")
+	register[verifyCmd]("verify", "Check the atomics and the locks for correctness under stress.")
 }
 
 type verifyCmd struct {
@@ -53,7 +52,7 @@ func (c *verifyCmd) Run(a *app) error {
 		return c.replay(a)
 	case c.Explore:
 		fmt.Fprintln(a.stderr, "exploring schedules; this takes up to a minute")
-		report, err := explore.Run(a.ctx)
+		report, err := model.Run(a.ctx)
 		if err != nil {
 			return err
 		}
@@ -93,8 +92,8 @@ type verifyResult struct {
 	Atomics  *atomicity.Report    `json:"atomics,omitempty"`
 	Ordering *ordering.Report     `json:"ordering,omitempty"`
 	Broken   *stress.BrokenReport `json:"broken,omitempty"`
-	Explore  *explore.Report      `json:"explore,omitempty"`
-	Replay   *explore.Trace       `json:"replay,omitempty"`
+	Explore  *model.Report        `json:"explore,omitempty"`
+	Replay   *model.Trace         `json:"replay,omitempty"`
 
 	RWMutex       *rwstress.Report       `json:"rwmutex,omitempty"`
 	BrokenRWMutex *rwstress.BrokenReport `json:"broken_rwmutex,omitempty"`
@@ -110,17 +109,17 @@ func (c *verifyCmd) configure(a *app) (stress.Config, error) {
 	if err != nil {
 		return config, err
 	}
-	if _, err := topology.Affinity(); !errors.Is(err, errors.ErrUnsupported) {
+	if _, err := machine.Affinity(); !errors.Is(err, errors.ErrUnsupported) {
 		if config.CPUs, err = m.Place("spread", len(m.CPUs)); err != nil {
 			return config, err
 		}
 	}
-	machine := settings.Describe("", m)
+	host := machine.Describe("", m)
 	// Threads of the last team may linger while the next starts, and the runtime
 	// has some of its own. It ends the program at 10,000.
 	config.MaxWorkers = 3000
-	if machine.ThreadLimit > 0 {
-		config.MaxWorkers = min(config.MaxWorkers, max(machine.ThreadLimit/3, 1))
+	if host.ThreadLimit > 0 {
+		config.MaxWorkers = min(config.MaxWorkers, max(host.ThreadLimit/3, 1))
 	}
 	if c.Workers != nil {
 		if *c.Workers < 2 || uint64(*c.Workers) > uint64(config.MaxWorkers) {
@@ -128,7 +127,7 @@ func (c *verifyCmd) configure(a *app) (stress.Config, error) {
 		}
 		config.Workers = int(*c.Workers)
 	}
-	fmt.Fprintf(a.stderr, "%s; seed %d\n", settings.Using(machine), config.Seed)
+	fmt.Fprintf(a.stderr, "%s; seed %d\n", machine.Using(host), config.Seed)
 	return config, nil
 }
 
@@ -205,7 +204,7 @@ func (c *verifyCmd) again(seed uint64) string {
 }
 
 func (c *verifyCmd) replay(a *app) error {
-	trace, err := explore.Replay(*c.Replay)
+	trace, err := model.Replay(*c.Replay)
 	if err != nil {
 		return fmt.Errorf("--replay: %w", err)
 	}

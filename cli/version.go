@@ -6,16 +6,16 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/measure/buildinfo"
+	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/results"
 )
 
-func init() { command[versionCmd]("version", "Show which build this is.") }
+func init() { register[versionCmd]("version", "Show which build this is.") }
 
 type versionCmd struct{}
 
 func (*versionCmd) Run(a *app) error {
-	tool := buildinfo.Tool()
+	tool := harness.Tool()
 	lines := []string{
 		"atomstress " + cmp.Or(tool.Version, "(devel)"),
 		"commit " + cmp.Or(tool.Commit, "not recorded; build with go build -buildvcs=true in a clone"),

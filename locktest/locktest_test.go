@@ -16,7 +16,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/locktest"
 	"github.com/atomstress/atomstress/lwlock"
 )
@@ -228,7 +228,7 @@ func TestOverloadIsNotAHang(t *testing.T) {
 }
 
 func TestImportsOnlyTheStandardLibrary(t *testing.T) {
-	output, err := exec.Command(testenv.Program(t, "go"), "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}").Output()
+	output, err := exec.Command(testutil.Program(t, "go"), "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}").Output()
 	if got := strings.TrimSpace(string(output)); err != nil || got != "locktest" {
 		t.Errorf("packages outside the standard library: %q, %v", got, err)
 	}

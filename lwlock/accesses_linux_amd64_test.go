@@ -9,7 +9,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -35,7 +35,7 @@ func countAccesses[S atomics.Strategy](t *testing.T, lockList, flag int) {
 	l, variable := new(lwlock.Lock), new(uint64)
 	expect := func(what string, want int, f func()) {
 		t.Helper()
-		if got := testenv.Accesses(t, unsafe.Pointer(l), f); got != want {
+		if got := testutil.Accesses(t, unsafe.Pointer(l), f); got != want {
 			t.Errorf("%s made %d accesses, want %d", what, got, want)
 		}
 	}
@@ -79,7 +79,7 @@ func countAccesses[S atomics.Strategy](t *testing.T, lockList, flag int) {
 	<-done
 
 	spinlock := new(lwlock.Spinlock)
-	if got := testenv.Accesses(t, unsafe.Pointer(spinlock), func() { w.SpinLock(spinlock); w.SpinUnlock(spinlock) }); got != 2 {
+	if got := testutil.Accesses(t, unsafe.Pointer(spinlock), func() { w.SpinLock(spinlock); w.SpinUnlock(spinlock) }); got != 2 {
 		t.Errorf("a spinlock's cycle made %d accesses, want 2", got)
 	}
 }

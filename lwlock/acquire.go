@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
@@ -26,9 +26,9 @@ func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	case proc.Emulated[S]():
 		return w.addUnless(l.word(), unit, conflicts) || w.refused()
 	case w.quietRefusal:
-		return leaf.AttemptQuietly(l.word(), unit, conflicts) || w.refused()
+		return cpu.AttemptQuietly(l.word(), unit, conflicts) || w.refused()
 	}
-	return leaf.Attempt(l.word(), unit, conflicts) || w.refused()
+	return cpu.Attempt(l.word(), unit, conflicts) || w.refused()
 }
 
 // addUnless is the loop that [leaf.Attempt] and [leaf.AttemptQuietly] are in assembly.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // A comparison of strategies is fair only if they share the uncontended path.
@@ -17,9 +17,9 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds the program")
 	}
-	binary := testenv.Build(t, "./cmd/atomstress", "GOOS=linux", "GOARCH=amd64")
+	binary := testutil.Build(t, "./cmd/atomstress", "GOOS=linux", "GOARCH=amd64")
 	const methods = `(lwlock|bufstate)\.\(\*Worker\[go\.shape\.\[(\d)\]uint8\]\)\.(Acquire|Release|pin|update|Unpin)`
-	listing, err := exec.Command(testenv.Program(t, "go"), "tool", "objdump", "-s", methods+"$", binary).Output()
+	listing, err := exec.Command(testutil.Program(t, "go"), "tool", "objdump", "-s", methods+"$", binary).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 		}
 	}
 	helper := regexp.MustCompile(`internal/lock/proc\.(Add|Emulated)|needRoom|mustWake|\.bits|\.word`)
-	for method, instruction := range map[string]string{"Acquire0": "leaf.Attempt.abi0", "Release0": "LOCK XADDL", "update0": "leaf.CompareExchange32.abi0"} {
+	for method, instruction := range map[string]string{"Acquire0": "cpu.Attempt.abi0", "Release0": "LOCK XADDL", "update0": "cpu.CompareExchange32.abi0"} {
 		if text := strings.Join(code[method], "\n"); !strings.Contains(text, instruction) || strings.Contains(text, "morestack") || helper.MatchString(text) {
 			t.Errorf("%s should go straight to %s, with no helper calls and no stack check:\n%s", method, instruction, text)
 		}
@@ -54,7 +54,7 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 }
 
 func TestThePlainCodeKnowsNothingOfProbes(t *testing.T) {
-	list := exec.Command(testenv.Program(t, "go"), "list", "-deps", ".", "../bufstate")
+	list := exec.Command(testutil.Program(t, "go"), "list", "-deps", ".", "../bufstate")
 	imports, err := list.Output()
 	if err != nil || !strings.Contains(string(imports), "internal/lock/proc") || strings.Contains(string(imports), "internal/lock/probe") {
 		t.Errorf("the locks import:\n%s%v", imports, err)

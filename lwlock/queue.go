@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
@@ -48,7 +48,7 @@ func (w *Worker[S]) dequeueSelf(l *Lock) {
 	}
 	proc.UnlockList[S](&w.self, l.word())
 	if listed {
-		leaf.Store32(&w.node.Waiting, waitlist.NotWaiting)
+		cpu.Store32(&w.node.Waiting, waitlist.NotWaiting)
 		return
 	}
 	// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // rwEventually waits for a condition that a correct lock is bound to reach.
@@ -154,7 +154,7 @@ func TestRWMutexFastPathsInline(t *testing.T) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		t.Skip("atomic additions may be calls on this architecture")
 	}
-	output, err := exec.Command(testenv.Program(t, "go"), "build", "-gcflags=-m", ".").CombinedOutput()
+	output, err := exec.Command(testutil.Program(t, "go"), "build", "-gcflags=-m", ".").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

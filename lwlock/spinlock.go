@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/proc"
 )
 
@@ -35,5 +35,5 @@ func (w *Worker[S]) SpinLock(s *Spinlock) {
 //
 //go:nosplit
 func (w *Worker[S]) SpinUnlock(s *Spinlock) {
-	leaf.Store32(s.address(), 0)
+	cpu.Store32(s.address(), 0)
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -22,7 +22,7 @@ func TestComparisonRingsEachRegression(t *testing.T) {
 		{"stopped, at a single point", []int{2}, 6, 1e-15, 1},
 		{"no intervals", []int{1, 2}, 1, 0.8, 0},
 	} {
-		old, new := synth.Small(1), synth.Small(2)
+		old, new := testutil.Small(1), testutil.Small(2)
 		new.Runs, new.Header.Plan.Experiments[0].Counts = tc.runs, tc.counts
 		new.Rate = func(p results.Point, variant string) float64 {
 			if variant == "tuned" {

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/preset"
+	"github.com/atomstress/atomstress/internal/preset"
 	"github.com/atomstress/atomstress/internal/text"
 )
 

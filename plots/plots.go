@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/kernel/whole"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
@@ -181,7 +181,7 @@ func Save(dir string, figures []Figure) (paths []string, err error) {
 	}
 	for _, f := range figures {
 		path := filepath.Join(dir, f.Name)
-		if err := whole.WriteFile(path, f.Data); err != nil {
+		if err := sys.WriteFile(path, f.Data); err != nil {
 			return paths, err
 		}
 		paths = append(paths, path)

@@ -20,13 +20,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/preset"
-	"github.com/atomstress/atomstress/internal/testing/synth"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-func summariesOf(specs ...synth.Spec) (summaries []*analysis.Summary) {
+func summariesOf(specs ...testutil.Spec) (summaries []*analysis.Summary) {
 	for _, spec := range specs {
 		spec.Rounds = 1
 		summaries = append(summaries, analysis.Summarize(spec.Result()))
@@ -49,7 +48,7 @@ func figureTexts(svg []byte) (texts []string, err error) {
 	}
 }
 
-func drawnAsSVG(t *testing.T, o Options, specs ...synth.Spec) (names []string, texts map[string][]string) {
+func drawnAsSVG(t *testing.T, o Options, specs ...testutil.Spec) (names []string, texts map[string][]string) {
 	t.Helper()
 	o.Format = "svg"
 	figures, err := Draw(summariesOf(specs...), o)
@@ -80,7 +79,7 @@ func wantTexts(t *testing.T, texts []string, wanted ...string) {
 }
 
 func TestAServerFigureSaysWhatItShows(t *testing.T) {
-	spec := synth.Server(1)
+	spec := testutil.Server(1)
 	spec.Header.Label, spec.Header.Machine.TotalCPUs = "<b>&\"=1+1\x01", 384
 	names, texts := drawnAsSVG(t, Options{}, spec)
 	if !slices.Equal(names, []string{"fetch-or.svg", "lwlock.svg", "bufstate.svg"}) {
@@ -95,7 +94,7 @@ func TestAServerFigureSaysWhatItShows(t *testing.T) {
 }
 
 func TestPanelsSpillIntoNumberedFiles(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	e := &spec.Header.Plan.Experiments[0]
 	e.Params["reads"] = []string{"0", "50", "90"}
 	for _, test := range []struct{ places, files int }{{2, 1}, {3, 2}, {4, 3}} {
@@ -109,28 +108,28 @@ func TestPanelsSpillIntoNumberedFiles(t *testing.T) {
 }
 
 func TestSeveralMachines(t *testing.T) {
-	small := synth.Small(1)
+	small := testutil.Small(1)
 	small.Header.Label = "laptop"
-	small.Header.Plan.Experiments[0].Params = synth.Server(1).Header.Plan.Experiments[1].Params
-	_, texts := drawnAsSVG(t, Options{}, small, synth.Server(1))
+	small.Header.Plan.Experiments[0].Params = testutil.Server(1).Header.Plan.Experiments[1].Params
+	_, texts := drawnAsSVG(t, Options{}, small, testutil.Server(1))
 	if got := texts["lwlock.svg"]; count(got, "ratio to reread") != 2 || count(got, "40M") != 2 || count(got, "laptop") != 1 || count(got, "2 sockets") != 1 {
 		t.Errorf("want a panel for each, on the laptop's scale, and got %q", got)
 	}
-	_, texts = drawnAsSVG(t, Options{Overlay: true}, small, synth.Server(1))
+	_, texts = drawnAsSVG(t, Options{Overlay: true}, small, testutil.Server(1))
 	wantTexts(t, texts["lwlock.svg"], "laptop", "all 2 CPUs", "all 144 CPUs")
-	_, texts = drawnAsSVG(t, Options{PerCPU: true}, small, synth.Server(1))
+	_, texts = drawnAsSVG(t, Options{PerCPU: true}, small, testutil.Server(1))
 	wantTexts(t, texts["lwlock.svg"], "workers per CPU", "0.5", "workers > CPUs")
 }
 
 func TestOneWorkerCountDrawsBars(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	spec.Header.Plan.Experiments[0].Counts, spec.Drift, spec.Luck, spec.Jitter, spec.Runs = []int{1}, 0, 0, 0, 1
 	_, texts := drawnAsSVG(t, Options{}, spec)
 	wantTexts(t, texts["lwlock.svg"], "with 1 worker", "40.0M", "reference", "1.000×", "no intervals")
 }
 
 func TestEveryMetricDrawsOrIsUnavailable(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	spec.Profiles = true
 	for _, m := range analysis.Metrics() {
 		if slices.Contains([]string{"cycles", "cache-misses", "socket-fairness", "allocs", "alloc-bytes", "hit-rate"}, m.Name) {
@@ -145,12 +144,12 @@ func TestEveryMetricDrawsOrIsUnavailable(t *testing.T) {
 }
 
 func TestTheThreadPresetShowsThePublishedGain(t *testing.T) {
-	_, texts := drawnAsSVG(t, Options{}, synth.Thread(1))
+	_, texts := drawnAsSVG(t, Options{}, testutil.Thread(1))
 	wantTexts(t, texts["thread-gain.svg"], "published in 2017", "gcc (the patch)", "select-only (control)", "clients per hardware thread", "+15%")
 }
 
 func TestPublishedFiguresMatchTheirSource(t *testing.T) {
-	data, err := os.ReadFile(testenv.Shared(t, "data/thread-4-socket.csv"))
+	data, err := os.ReadFile(testutil.Shared(t, "data/thread-4-socket.csv"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -167,7 +166,7 @@ func TestPublishedFiguresMatchTheirSource(t *testing.T) {
 }
 
 func TestScenarioNamesStayInsideTheDirectory(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	e := spec.Header.Plan.Experiments[0]
 	e.Counts, spec.Header.Plan.Experiments = []int{1}, nil
 	for _, e.Scenario = range []string{"../up", "/abs", "a/b", "A_b", ".."} {
@@ -182,7 +181,7 @@ func TestScenarioNamesStayInsideTheDirectory(t *testing.T) {
 }
 
 func TestPNGIsSharpAndHoldsEachVariantsColour(t *testing.T) {
-	figures, err := Draw(summariesOf(synth.Small(1)), Options{})
+	figures, err := Draw(summariesOf(testutil.Small(1)), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -248,8 +247,8 @@ func TestALogarithmicChartFillsItsRoom(t *testing.T) {
 }
 
 // crossing has tuned overtake reread from spin=100 on, with several workers.
-func crossing() synth.Spec {
-	spec := synth.Small(1)
+func crossing() testutil.Spec {
+	spec := testutil.Small(1)
 	spec.Drift, spec.Luck, spec.Jitter = 0, 0, 0
 	e := &spec.Header.Plan.Experiments[0]
 	e.Variants, e.Counts, e.Params["spin"] = []string{"reread", "tuned:wakeup=once"}, []int{1, 4}, []string{"100", "1", "10"}
@@ -288,7 +287,7 @@ func TestAParameterAsTheAxis(t *testing.T) {
 }
 
 func TestSizeAndCharactersBeyondTheFont(t *testing.T) {
-	spec := synth.Small(1)
+	spec := testutil.Small(1)
 	for label, size := range map[string][2]int{"Zürich": {701, 333}, "東京": {300, 499}} {
 		spec.Header.Label = label
 		figures, err := Draw(summariesOf(spec), Options{Width: size[0], Height: size[1]})

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/machine/settings"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
@@ -122,7 +122,7 @@ func machineLine(s *analysis.Summary, labelled bool) string {
 	m, tool := s.Header.Machine, s.Header.Tool
 	parts := []string{m.Model, "", strings.TrimSpace(tool.Go + " " + tool.Level)}
 	if m.CPUs > 0 {
-		if parts[1] = settings.Using(m); m.Sockets == 0 {
+		if parts[1] = machine.Using(m); m.Sockets == 0 {
 			parts[1], _, _ = strings.Cut(parts[1], ",")
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
 func serverFile(t testing.TB, runs int) []byte {
-	spec := synth.Server(1)
+	spec := testutil.Server(1)
 	spec.Runs = runs
 	var file bytes.Buffer
 	if err := results.Write(&file, spec.Result()); err != nil {
@@ -40,7 +40,7 @@ func TestMemoryGrowsLinearly(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	for _, times := range []int{1, 10} {
 		b.Run(fmt.Sprintf("size=%dx", times), func(b *testing.B) {
-			file := serverFile(b, times*synth.Server(1).Runs)
+			file := serverFile(b, times*testutil.Server(1).Runs)
 			b.SetBytes(int64(len(file)))
 			b.ReportAllocs()
 			for b.Loop() {

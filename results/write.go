@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/atomstress/atomstress/internal/kernel/filelock"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // Write writes r as a whole file. It writes nothing if r breaks a rule of the format.
@@ -89,7 +89,7 @@ func Create(path string, h Header, force bool) (*Writer, error) {
 
 // lock returns the only Writer of file, or closes it.
 func lock(file *os.File) (*Writer, error) {
-	unlock, err := filelock.Try(file)
+	unlock, err := sys.TryLock(file)
 	if err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w; wait for that one to end, or stop it", file.Name(), err)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/kernel/filelock"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 func runNumbered(run int) *Result {
@@ -147,7 +147,7 @@ func TestAFileHasOneWriter(t *testing.T) {
 	}
 	_, _, reopened := Reopen(path)
 	_, forced := Create(path, Header{}, true)
-	if content, _ := os.ReadFile(path); !errors.Is(reopened, filelock.ErrHeld) || !errors.Is(forced, filelock.ErrHeld) || string(content) != minimal {
+	if content, _ := os.ReadFile(path); !errors.Is(reopened, sys.ErrLocked) || !errors.Is(forced, sys.ErrLocked) || string(content) != minimal {
 		t.Errorf("a second writer got %v and %v, and left %q", reopened, forced, content)
 	}
 	if err := first.Close(true); err != nil {

@@ -3,7 +3,7 @@ package scenarios
 import (
 	"io"
 
-	"github.com/atomstress/atomstress/internal/workload/copystream"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 var appendInt8 = switchParam("type", "the type of the columns", "int4", "int8")
@@ -16,22 +16,22 @@ func init() {
 		Unit:    "rows",
 		Params:  []Param{appendInt8.Param},
 		Variants: []Variant{
-			appendVariant[copystream.OutOfLine]("out-of-line", "(a) a call to append, and another to test the capacity"),
-			appendVariant[copystream.InlineCheck]("inline-check", "(b) append inline, and call only to grow"),
-			appendVariant[copystream.ExactSize]("exact-size", "(c) also size each field's buffer exactly"),
-			appendVariant[copystream.NoTerminator]("no-terminator", "(d) also leave out the row buffer's trailing zero"),
+			appendVariant[workload.OutOfLine]("out-of-line", "(a) a call to append, and another to test the capacity"),
+			appendVariant[workload.InlineCheck]("inline-check", "(b) append inline, and call only to grow"),
+			appendVariant[workload.ExactSize]("exact-size", "(c) also size each field's buffer exactly"),
+			appendVariant[workload.NoTerminator]("no-terminator", "(d) also leave out the row buffer's trailing zero"),
 		},
 		Yardstick: soloYardstick,
 		Workers:   "1",
 	})
 }
 
-func appendVariant[V copystream.Variant](name, purpose string) Variant {
+func appendVariant[V workload.CopyVariant](name, purpose string) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
-		start := copystream.Init[V, copystream.Int4]
+		start := workload.InitCopy[V, workload.Int4]
 		if appendInt8.in(e) {
-			start = copystream.Init[V, copystream.Int8]
+			start = workload.InitCopy[V, workload.Int8]
 		}
-		return soloWorkload(e, func(encoder *copystream.Encoder) { start(encoder, io.Discard) })
+		return soloWorkload(e, func(encoder *workload.Encoder) { start(encoder, io.Discard) })
 	}}
 }

@@ -1,6 +1,6 @@
 package scenarios
 
-import "github.com/atomstress/atomstress/internal/workload/coldpath"
+import "github.com/atomstress/atomstress/internal/workload"
 
 func init() {
 	register(Scenario{
@@ -9,18 +9,18 @@ func init() {
 		Blind:   "faults in the error paths, which never run",
 		Unit:    "passes",
 		Variants: []Variant{
-			coldpathVariant("in-place", "format and return each error where it is found", coldpath.InPlace),
-			coldpathVariant("helper", "format errors in a function that is never inlined", coldpath.Helper),
-			coldpathVariant("panic", "format in place, in a branch that panics", coldpath.Panic),
-			coldpathVariant("unchecked", "no checks at all", coldpath.Unchecked),
+			coldpathVariant("in-place", "format and return each error where it is found", workload.InPlace),
+			coldpathVariant("helper", "format errors in a function that is never inlined", workload.Helper),
+			coldpathVariant("panic", "format in place, in a branch that panics", workload.Panic),
+			coldpathVariant("unchecked", "no checks at all", workload.Unchecked),
 		},
 		Yardstick: soloYardstick,
 		Workers:   "1",
 	})
 }
 
-func coldpathVariant(name, purpose string, program coldpath.Program) Variant {
+func coldpathVariant(name, purpose string, program workload.ColdPath) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
-		return soloWorkload(e, func(r *coldpath.Runner) { r.Init(program) })
+		return soloWorkload(e, func(r *workload.ColdRunner) { r.Init(program) })
 	}}
 }

@@ -3,8 +3,8 @@ package scenarios
 import (
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/kernel/arena"
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // Env is what a variant is built from.
@@ -51,14 +51,14 @@ type Memory interface {
 
 // Work returns the named duration parameter as private work.
 func (e *Env) Work(name string) Work {
-	return Work(work.Units(e.Duration(name), e.Calibration))
+	return Work(workload.Units(e.Duration(name), e.Calibration))
 }
 
 // Work is an amount of calibrated computation that touches no memory.
 type Work int
 
 // Do performs the work.
-func (w Work) Do() { work.Do(int(w)) }
+func (w Work) Do() { workload.Work(int(w)) }
 
 // Shared returns a zero T on cache lines of its own, on the node that --mem
 // chose. It lasts as long as the workload.
@@ -83,5 +83,5 @@ func allocate[T any](memory Memory, n int) []T {
 	if memory == nil {
 		return make([]T, n)
 	}
-	return arena.Make[T](memory, n)
+	return sys.Make[T](memory, n)
 }

@@ -1,6 +1,6 @@
 package scenarios
 
-import "github.com/atomstress/atomstress/internal/workload/loops"
+import "github.com/atomstress/atomstress/internal/loops"
 
 func init() {
 	register(tightScenario(loops.And,

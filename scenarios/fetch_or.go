@@ -1,6 +1,6 @@
 package scenarios
 
-import "github.com/atomstress/atomstress/internal/workload/loops"
+import "github.com/atomstress/atomstress/internal/loops"
 
 // toggleBlind holds for fetch-or and fetch-and, which mirror each other.
 const toggleBlind = "With result=used, wrong results that cancel out in a bit's tallies. " +

@@ -1,11 +1,11 @@
 package scenarios
 
-import "github.com/atomstress/atomstress/internal/workload/lookup"
+import "github.com/atomstress/atomstress/internal/workload"
 
-type lookupOption = option[func() *lookup.Sequence]
+type lookupOption = option[func() *workload.Sequence]
 
 var lookupIDs = choiceParam("ids", "every id in order, ids at random, or ids that are not there",
-	lookupOption{"ascending", lookup.Ascending}, lookupOption{"random", lookup.Random}, lookupOption{"missing", lookup.Missing})
+	lookupOption{"ascending", workload.Ascending}, lookupOption{"random", workload.Random}, lookupOption{"missing", workload.Missing})
 
 func init() {
 	register(Scenario{
@@ -15,18 +15,18 @@ func init() {
 		Unit:    "lookups",
 		Params:  []Param{lookupIDs.Param},
 		Variants: []Variant{
-			lookupVariant("binary-search", "about 12 probes of the sorted table", lookup.BinarySearch),
-			lookupVariant("hash", "Robin Hood hashing into 4,096 slots", lookup.Hash),
-			lookupVariant("index", "an array of 10,000 positions", lookup.Index),
+			lookupVariant("binary-search", "about 12 probes of the sorted table", workload.BinarySearch),
+			lookupVariant("hash", "Robin Hood hashing into 4,096 slots", workload.Hash),
+			lookupVariant("index", "an array of 10,000 positions", workload.Index),
 		},
 		Yardstick: soloYardstick,
 		Workers:   "1",
 	})
 }
 
-func lookupVariant(name, purpose string, find lookup.Method) Variant {
+func lookupVariant(name, purpose string, find workload.LookupMethod) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
 		sequence := lookupIDs.in(e)()
-		return soloWorkload(e, func(r *lookup.Reader) { r.Init(find, sequence) })
+		return soloWorkload(e, func(r *workload.Reader) { r.Init(find, sequence) })
 	}}
 }

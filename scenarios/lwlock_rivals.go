@@ -1,8 +1,8 @@
 package scenarios
 
 import (
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/rivals"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // rivalLocks are added just as a program adds its own.
@@ -33,7 +33,7 @@ func (l *locatingCNA) Lock(n *locatedNode) {
 	const holdsPerQuestion = 1024
 	if n.holds%holdsPerQuestion == 0 {
 		// Where the kernel will not say, all workers get the same answer.
-		_, n.Socket, _ = topology.Current()
+		_, n.Socket, _ = machine.Current()
 	}
 	n.holds++
 	l.cna.Lock(&n.CNANode)

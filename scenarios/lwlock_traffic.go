@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // dice is a worker's private random numbers, at one multiplication a throw.
@@ -83,7 +83,7 @@ func (t *traffic) reading() bool { return t.throw() < t.readOdds }
 func (t *traffic) read(l *ledger) {
 	first := l.first
 	if t.hold > 0 {
-		work.Multiply(t.hold)
+		workload.Multiply(t.hold)
 	}
 	t.torn |= first ^ l.second
 }
@@ -91,7 +91,7 @@ func (t *traffic) read(l *ledger) {
 func (t *traffic) write(l *ledger) {
 	l.first++
 	if t.hold > 0 {
-		work.Multiply(t.hold)
+		workload.Multiply(t.hold)
 	}
 	l.second++
 	t.writes++

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // typedParam is a parameter of a built-in scenario. Reading it through its
@@ -43,7 +43,7 @@ func durationParam(name, purpose string, byDefault, high time.Duration) typedPar
 func workParam(name, purpose string, byDefault, high time.Duration) typedParam[Work] {
 	return typedParam[Work]{Duration(name, purpose, byDefault, high), func(e *Env, text string) (Work, error) {
 		d, err := time.ParseDuration(text)
-		return Work(work.Units(d, e.Calibration)), err
+		return Work(workload.Units(d, e.Calibration)), err
 	}}
 }
 

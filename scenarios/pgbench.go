@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/workload/pgbench"
+	"github.com/atomstress/atomstress/internal/pgbench"
 )
 
 var (

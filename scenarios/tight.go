@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/workload/loops"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/results"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/workload/loops"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/results"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/atomstress/atomstress/bufstate"
 	"github.com/atomstress/atomstress/internal/lock/probe"
 	"github.com/atomstress/atomstress/internal/lock/twin"
-	"github.com/atomstress/atomstress/internal/workload/pgbench"
+	"github.com/atomstress/atomstress/internal/pgbench"
 	"github.com/atomstress/atomstress/lwlock"
 	"slices"
 	"unsafe"

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // A yardstick steadies the figures of other workloads, so an edit to those must
@@ -21,5 +21,5 @@ func yardstickInt(e *Env, name string) int {
 
 func yardstickWork(e *Env, name string) int {
 	d, _ := time.ParseDuration(e.Params[name])
-	return work.Units(d, e.Calibration)
+	return workload.Units(d, e.Calibration)
 }

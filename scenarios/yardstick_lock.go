@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/atomstress/atomstress/internal/kernel/futex"
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // lockYardstick is frozen: a change to what it does needs a new name. It loads
@@ -69,18 +69,18 @@ func (v *parkingVisitor) visit(lines []*parkingLine, n int) {
 		if v.throw() < v.readOdds {
 			line.lock.acquire(parkingReader, parkingWriter)
 			first := line.first
-			work.Do(v.hold)
+			workload.Work(v.hold)
 			v.torn |= first ^ line.second
 			line.lock.release(parkingReader)
 		} else {
 			line.lock.acquire(parkingWriter, parkingHolders)
 			line.first++
-			work.Do(v.hold)
+			workload.Work(v.hold)
 			line.second++
 			v.writes++
 			line.lock.release(parkingWriter)
 		}
-		work.Do(v.think)
+		workload.Work(v.think)
 	}
 }
 
@@ -129,7 +129,7 @@ func (l *parkingLock) acquire(unit, conflicts uint32) {
 			if woken = parkingSleepers; l.wakeups != nil {
 				<-l.wakeups
 			} else {
-				futex.Wait(&l.turns, turn)
+				sys.FutexWait(&l.turns, turn)
 			}
 		}
 	}
@@ -142,7 +142,7 @@ func (l *parkingLock) release(unit uint32) {
 	}
 	if l.wakeups == nil {
 		l.turns.Add(1)
-		futex.Wake(&l.turns, 1)
+		sys.FutexWake(&l.turns, 1)
 		return
 	}
 	select {

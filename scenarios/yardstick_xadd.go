@@ -3,7 +3,7 @@ package scenarios
 import (
 	"fmt"
 
-	"github.com/atomstress/atomstress/internal/workload/loops"
+	"github.com/atomstress/atomstress/internal/loops"
 )
 
 // xaddYardstick is frozen: a change to what it does needs a new name. It follows

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -16,7 +16,7 @@ import (
 func siteOf(workers int, turn time.Duration, names ...string) *site {
 	p := &site{Point: results.Point{Workers: workers}, builds: 1, turn: turn, profiled: true, series: map[string][]results.Series{}}
 	for _, name := range append(names, results.Yardstick) {
-		p.variants = append(p.variants, &variant{Variant: child.Variant{Name: name}})
+		p.variants = append(p.variants, &variant{Variant: harness.Variant{Name: name}})
 	}
 	p.chooseSlice(0, 0)
 	return p

@@ -9,8 +9,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -19,7 +19,7 @@ import (
 type build struct {
 	name    string
 	program *program
-	offer   *child.Offer
+	offer   *harness.Offer
 
 	file   string
 	writer *results.Writer
@@ -72,13 +72,13 @@ func (s *Session) addBuild(ctx context.Context, name, path, file string) error {
 	return nil
 }
 
-func (b *build) describe(ctx context.Context) (*child.Offer, error) {
+func (b *build) describe(ctx context.Context) (*harness.Offer, error) {
 	process, err := b.spawn(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer process.stop()
-	reply, err := process.ask(child.Request{Describe: true})
+	reply, err := process.ask(harness.Request{Describe: true})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -94,7 +94,7 @@ func (b *build) describe(ctx context.Context) (*child.Offer, error) {
 
 // timeAlike refuses two builds that would not time the plan in the same way. Their
 // yardsticks may differ, since neither is judged against one.
-func timeAlike(ours, theirs *child.Offer, p results.Plan, offered catalog.Catalog) error {
+func timeAlike(ours, theirs *harness.Offer, p results.Plan, offered plan.Catalog) error {
 	if ours.Tool.Harness != theirs.Tool.Harness {
 		return fmt.Errorf("its harness is version %d and this one's is %d, and they give equal code unequal figures. "+
 			"Give --against the older one's git revision and not its binary: atomstress's own scenarios then run under the newer harness. "+
@@ -118,13 +118,13 @@ func timeAlike(ours, theirs *child.Offer, p results.Plan, offered catalog.Catalo
 
 // servesAlike lets a build lack a parameter that is left at its default, which
 // is what the scenario did before it had the parameter.
-func servesAlike(menu child.Menu, s scenarios.Scenario, e results.Experiment) error {
+func servesAlike(menu harness.Menu, s scenarios.Scenario, e results.Experiment) error {
 	lacked := slices.DeleteFunc(slices.Clone(s.Params), func(p scenarios.Param) bool { return slices.Contains(menu.Params, p.Name) })
 	for _, variant := range e.Variants {
-		if base := catalog.BaseName(variant); !slices.Contains(menu.Variants, base) {
+		if base := plan.BaseName(variant); !slices.Contains(menu.Variants, base) {
 			return fmt.Errorf("its %s has no variant %s; name those that both have with --variants", e.Scenario, base)
 		}
-		setting, err := catalog.ParseVariant(s, variant)
+		setting, err := plan.ParseVariant(s, variant)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -14,7 +14,7 @@ func TestAnOlderBuildMayLackAParameterAtItsDefault(t *testing.T) {
 		Name: "s", Variants: []scenarios.Variant{{Name: "a"}, {Name: "b"}},
 		Params: []scenarios.Param{scenarios.Int("old", "", 1, 0, 9), scenarios.Int("new", "", 2, 0, 9)},
 	}
-	older := child.Menu{Variants: []string{"a"}, Params: []string{"old", "dropped"}}
+	older := harness.Menu{Variants: []string{"a"}, Params: []string{"old", "dropped"}}
 	for _, tc := range []struct{ variant, new, refusal string }{
 		{"a", "2", ""},
 		{"a:old=5", "2", ""},

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/plan"
 )
 
 // clock is the time since a sweep opened, less the time that it was paused.

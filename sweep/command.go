@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/crew"
-	"github.com/atomstress/atomstress/internal/measure/external"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/command"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 )
 
 // checkPrograms refuses commands that the user did not give.
@@ -29,10 +28,10 @@ func (c *Config) checkPrograms() error {
 }
 
 // turnOf returns v's commands, confined to cpus, or nil if it is a workload.
-func (c *Config) turnOf(p *site, v *variant, mem string, cpus []int) (*external.Turn, error) {
+func (c *Config) turnOf(p *site, v *variant, mem string, cpus []int) (*command.Turn, error) {
 	programs := c.Header.Plan.Programs
-	command := programs.Command(catalog.BaseName(v.Name))
-	if command == nil {
+	given := programs.Command(plan.BaseName(v.Name))
+	if given == nil {
 		return nil, nil
 	}
 	if mem != "local" {
@@ -42,13 +41,13 @@ func (c *Config) turnOf(p *site, v *variant, mem string, cpus []int) (*external.
 	for _, cpu := range cpus {
 		list = append(list, strconv.Itoa(cpu))
 	}
-	values := map[string]string{external.Workers: strconv.Itoa(p.Workers), external.CPUs: strings.Join(list, ",")}
+	values := map[string]string{command.Workers: strconv.Itoa(p.Workers), command.CPUs: strings.Join(list, ",")}
 	maps.Copy(values, v.Params)
 	var failures [3]error
-	t := &external.Turn{CPUs: cpus, Rate: programs.Rate, Limit: programs.Limit}
-	t.SetUp, failures[0] = external.Fill(command.SetUp, values)
-	t.Run, failures[1] = external.Fill(command.Run, values)
-	t.TearDown, failures[2] = external.Fill(command.TearDown, values)
+	t := &command.Turn{CPUs: cpus, Rate: programs.Rate, Limit: programs.Limit}
+	t.SetUp, failures[0] = command.Fill(given.SetUp, values)
+	t.Run, failures[1] = command.Fill(given.Run, values)
+	t.TearDown, failures[2] = command.Fill(given.TearDown, values)
 	if err := errors.Join(failures[:]...); err != nil {
 		return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 	}
@@ -65,28 +64,28 @@ type commandLife struct {
 	variant *variant
 }
 
-func (l commandLife) Run(slice.Order) (slice.Outcome, error) {
-	if err := l.hear(crew.Pulse{}); err != nil {
-		return slice.Outcome{}, err
+func (l commandLife) Run(harness.Order) (harness.Outcome, error) {
+	if err := l.hear(harness.Pulse{}); err != nil {
+		return harness.Outcome{}, err
 	}
 	v, began, paused := l.variant, l.clock.now(), l.clock.paused
 	report, err := l.take()
 	took := l.clock.now() - began
 	switch {
 	case err != nil:
-		return slice.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, err)
+		return harness.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, err)
 	case l.ctx.Err() != nil:
 		// The interruption is all that will be reported, so a failed tear-down is told now.
 		if report.Untidy != "" && l.config.Warn != nil {
 			l.config.Warn(fmt.Sprintf("variant %s: %s", v.Name, strings.Join(strings.Fields(report.Untidy), " ")))
 		}
-		return slice.Outcome{}, l.ctx.Err()
+		return harness.Outcome{}, l.ctx.Err()
 	case report.Cut && l.clock.now() > l.limit && report.Untidy == "" && !l.piloting && took < 2*v.timing.Slice:
-		return slice.Outcome{}, errOverdue
+		return harness.Outcome{}, errOverdue
 	case report.Cut && l.clock.now() > l.limit:
-		return slice.Outcome{}, fmt.Errorf("variant %s hangs, or --time %v is too short for it: %w", v.Name, l.config.Budget, report.Err())
+		return harness.Outcome{}, fmt.Errorf("variant %s hangs, or --time %v is too short for it: %w", v.Name, l.config.Budget, report.Err())
 	case report.Err() != nil:
-		return slice.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, report.Err())
+		return harness.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, report.Err())
 	}
 	l.commandCPU, l.sliced = l.commandCPU+report.CPU, l.sliced+min(took, report.Took)
 	outcome := report.Outcome()
@@ -99,7 +98,7 @@ func (l commandLife) Run(slice.Order) (slice.Outcome, error) {
 }
 
 // take cuts the turn short at the session's limit.
-func (l commandLife) take() (report external.Report, err error) {
+func (l commandLife) take() (report command.Report, err error) {
 	const tick = 500 * time.Millisecond
 	ctx, cut := context.WithCancel(l.ctx)
 	defer cut()
@@ -125,7 +124,7 @@ func (l commandLife) take() (report external.Report, err error) {
 // pilotCommand takes one turn that is not counted. It warms the caches, and shows
 // whether the command works and how long it takes.
 func (r *run) pilotCommand(v *variant) error {
-	if _, err := (commandLife{r, v}).Run(slice.Order{}); err != nil {
+	if _, err := (commandLife{r, v}).Run(harness.Order{}); err != nil {
 		return err
 	}
 	if v.piloted = true; !r.hopeless() {

@@ -9,9 +9,9 @@ package sweep
 import (
 	"time"
 
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // OldFile, beside [results.FileName] in a sweep's directory, holds the other
@@ -23,7 +23,7 @@ type Config struct {
 	// Header gives the label, the machine and a resolved plan. A plan without a
 	// calibration gets one.
 	Header    results.Header
-	Machine   *topology.Machine
+	Machine   *machine.Machine
 	Scenarios []scenarios.Scenario
 	// Budget is the time for [Session.Measure], counted from the opening.
 	// A sweep that cannot end soon after it fails, and names the time that it needs.

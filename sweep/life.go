@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/kernel/usage"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/crew"
-	"github.com/atomstress/atomstress/internal/measure/external"
-	"github.com/atomstress/atomstress/internal/measure/method"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/command"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // run is the children that measure one point together, from start to check.
@@ -35,8 +32,8 @@ func (s *Session) newRun(ctx context.Context, p *site) *run {
 }
 
 // start builds variants that share a crew, in a new child.
-func (r *run) start(b *build, variants []*variant, instrumented bool) ([]method.Life, error) {
-	job := child.Job{
+func (r *run) start(b *build, variants []*variant, instrumented bool) ([]harness.Instance, error) {
+	job := harness.Job{
 		Scenario: r.site.Scenario, Crew: *variants[0].crew, Roles: r.site.roles,
 		Instrumented: instrumented, Seed: r.seed, Calibration: r.result.Header.Plan.Calibration,
 	}
@@ -45,7 +42,7 @@ func (r *run) start(b *build, variants []*variant, instrumented bool) ([]method.
 		job.Variants = append(job.Variants, v.Variant)
 	}
 	if r.site.commandsOnly {
-		job.Scenario, job.Variants[0].Params = external.YardstickScenario, nil
+		job.Scenario, job.Variants[0].Params = command.YardstickScenario, nil
 	}
 	began := r.clock.now()
 	process, err := b.start(r.ctx, job, &r.clock, r.hear)
@@ -53,7 +50,7 @@ func (r *run) start(b *build, variants []*variant, instrumented bool) ([]method.
 		return nil, err
 	}
 	r.processes, r.starting = append(r.processes, process), r.starting+r.clock.now()-began
-	lives := make([]method.Life, len(variants))
+	lives := make([]harness.Instance, len(variants))
 	for i := range lives {
 		lives[i] = life{r, process, i}
 	}
@@ -62,7 +59,7 @@ func (r *run) start(b *build, variants []*variant, instrumented bool) ([]method.
 
 // hear calls the run off if it is overdue. One that may be hung goes on, until
 // the child's watchdog has said whether it is.
-func (r *run) hear(pulse crew.Pulse) error {
+func (r *run) hear(pulse harness.Pulse) error {
 	if pulse.Stalled {
 		return nil
 	}
@@ -84,17 +81,17 @@ type life struct {
 	index   int
 }
 
-func (l life) Run(order slice.Order) (slice.Outcome, error) {
-	if err := l.hear(crew.Pulse{}); err != nil {
-		return slice.Outcome{}, err
+func (l life) Run(order harness.Order) (harness.Outcome, error) {
+	if err := l.hear(harness.Pulse{}); err != nil {
+		return harness.Outcome{}, err
 	}
 	began := l.clock.now()
-	reply, err := l.process.ask(child.Request{Slice: &child.Slice{Variant: l.index, Order: order}})
+	reply, err := l.process.ask(harness.Request{Slice: &harness.Slice{Variant: l.index, Order: order}})
 	if err != nil {
-		return slice.Outcome{}, err
+		return harness.Outcome{}, err
 	}
 	if reply.Outcome == nil {
-		return slice.Outcome{}, fmt.Errorf("%s ran a slice and gave no outcome", l.process.build.name)
+		return harness.Outcome{}, fmt.Errorf("%s ran a slice and gave no outcome", l.process.build.name)
 	}
 	took := l.clock.now() - began
 	if reply.Outcome.Paused {
@@ -109,7 +106,7 @@ func (l life) Run(order slice.Order) (slice.Outcome, error) {
 
 // cpu is the processor time that the sweep and the run's children have used.
 func (r *run) cpu() time.Duration {
-	total := usage.Process() + r.commandCPU
+	total := sys.ProcessUsage() + r.commandCPU
 	for _, p := range r.processes {
 		total += p.cpu
 	}
@@ -117,12 +114,12 @@ func (r *run) cpu() time.Duration {
 }
 
 // finish has every child check its workloads, and returns their replies.
-func (r *run) finish() ([]child.Reply, error) {
+func (r *run) finish() ([]harness.Reply, error) {
 	began := r.clock.now()
-	replies := make([]child.Reply, len(r.processes))
+	replies := make([]harness.Reply, len(r.processes))
 	for i, p := range r.processes {
 		var err error
-		if replies[i], err = p.ask(child.Request{Finish: true}); err != nil {
+		if replies[i], err = p.ask(harness.Request{Finish: true}); err != nil {
 			return nil, err
 		}
 		p.stop()

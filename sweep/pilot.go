@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/method"
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -59,7 +58,7 @@ func (s *Session) pilotSite(ctx context.Context, p *site, watch time.Duration) e
 	for _, v := range p.compared() {
 		profile, err := s.pilot(ctx, p, v, watch)
 		// A shorter watch is likelier to fit between pauses.
-		for shorter := watch; errors.Is(err, method.ErrPaused); {
+		for shorter := watch; errors.Is(err, harness.ErrPaused); {
 			shorter = max(p.shortest, shorter*3/4)
 			profile, err = s.pilot(ctx, p, v, shorter)
 		}
@@ -107,7 +106,7 @@ func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Dur
 		return nil, r.pilotCommand(v)
 	}
 	defer r.stop()
-	fresh := func(instrumented bool) (method.Life, error) {
+	fresh := func(instrumented bool) (harness.Instance, error) {
 		lives, err := r.start(s.builds[0], []*variant{v}, instrumented)
 		if err != nil {
 			return nil, err
@@ -119,10 +118,10 @@ func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Dur
 		return nil, err
 	}
 	if p.fitted {
-		err = method.Entrant{Life: life, Timing: v.timing}.Warm(0)
+		err = harness.Entrant{Instance: life, Timing: v.timing}.Warm(0)
 	} else {
-		twin := func() (method.Life, error) { return fresh(false) }
-		v.timing, err = method.Pilot{Workers: p.Workers, Oversubscribed: v.crew.Turn > 0, Watch: watch, Twin: twin}.Run(life)
+		twin := func() (harness.Instance, error) { return fresh(false) }
+		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.crew.Turn > 0, Watch: watch, Twin: twin}.Run(life)
 	}
 	if err != nil {
 		return nil, err
@@ -134,7 +133,7 @@ func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Dur
 			return nil, err
 		}
 		profile = &results.Profile{Point: p.Point, Variant: v.Name}
-		order := slice.Order{Lead: v.timing.Lead, Length: max(p.slice, min(watch/4, v.timing.Slice))}
+		order := harness.Order{Lead: v.timing.Lead, Length: max(p.slice, min(watch/4, v.timing.Slice))}
 		if err := takeProfile(profile, order, life, instrumented); err != nil {
 			return nil, err
 		}
@@ -159,15 +158,15 @@ func (s *Session) affordsProfile(p *site) bool {
 
 // takeProfile gives costs, latencies and counts a slice each, so that no
 // instrument is seen by another.
-func takeProfile(p *results.Profile, order slice.Order, plain, instrumented method.Life) error {
+func takeProfile(p *results.Profile, order harness.Order, plain, instrumented harness.Instance) error {
 	for _, step := range [profileSlices]struct {
-		method.Life
-		mode slice.Mode
+		harness.Instance
+		mode harness.Mode
 		keep func(*results.Profile)
 	}{
-		{plain, slice.Metered, func(seen *results.Profile) { p.Usage = seen.Usage }},
-		{plain, slice.Clocked, func(seen *results.Profile) { p.Latency, p.RoleLatency = seen.Latency, seen.RoleLatency }},
-		{instrumented, slice.Counted, func(seen *results.Profile) { p.Counts = seen.Counts }},
+		{plain, harness.Metered, func(seen *results.Profile) { p.Usage = seen.Usage }},
+		{plain, harness.Clocked, func(seen *results.Profile) { p.Latency, p.RoleLatency = seen.Latency, seen.RoleLatency }},
+		{instrumented, harness.Counted, func(seen *results.Profile) { p.Counts = seen.Counts }},
 	} {
 		order.Mode = step.mode
 		o, err := step.Run(order)

@@ -14,9 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/kernel/sched"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/crew"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 const (
@@ -35,13 +34,13 @@ type process struct {
 	build    *build
 	cmd      *exec.Cmd
 	requests io.Writer
-	replies  chan child.Reply
+	replies  chan harness.Reply
 	stderr   excerpt
-	note     child.Note
-	job      child.Job
+	note     harness.Note
+	job      harness.Job
 	clock    *clock
 	// pulse hears from a child that is at work, and may call the work off.
-	pulse func(crew.Pulse) error
+	pulse func(harness.Pulse) error
 	// cpu is the processor time that it had used at its last reply.
 	cpu time.Duration
 	// frozen is set between the slices of a child that allocates. A collection under
@@ -51,7 +50,7 @@ type process struct {
 }
 
 // start returns a child with its workers in place and its workloads built.
-func (b *build) start(ctx context.Context, job child.Job, clock *clock, pulse func(crew.Pulse) error) (*process, error) {
+func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse func(harness.Pulse) error) (*process, error) {
 	if !b.offer.Quiet {
 		job.Crew.TimerSlack = 0
 	}
@@ -63,7 +62,7 @@ func (b *build) start(ctx context.Context, job child.Job, clock *clock, pulse fu
 	if job.Crew.TimerSlack > 0 {
 		defer p.keepRoused()()
 	}
-	if _, err := p.ask(child.Request{Job: &job}); err != nil {
+	if _, err := p.ask(harness.Request{Job: &job}); err != nil {
 		p.stop()
 		return nil, err
 	}
@@ -81,7 +80,7 @@ func (p *process) keepRoused() (stop func()) {
 			case <-done:
 				return
 			case <-time.After(wait):
-				sched.Rouse(p.cmd.Process.Pid)
+				sys.Rouse(p.cmd.Process.Pid)
 			}
 		}
 	})
@@ -93,7 +92,7 @@ func (p *process) keepRoused() (stop func()) {
 
 // runtimeSettings keeps the Go runtime out of the built-in scenarios, and leaves
 // it as it is in production for the rest.
-func runtimeSettings(c *crew.Config) []string {
+func runtimeSettings(c *harness.CrewConfig) []string {
 	procs := len(c.Allowed)
 	if !c.GoScheduled {
 		procs = c.Workers + 3 // With a P each and some to spare, only the kernel decides who runs.
@@ -109,8 +108,8 @@ func runtimeSettings(c *crew.Config) []string {
 }
 
 // spawn starts a child for a crew, or with none a child that only describes itself.
-func (b *build) spawn(ctx context.Context, c *crew.Config) (*process, error) {
-	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, child.Argument), replies: make(chan child.Reply), clock: new(clock)}
+func (b *build) spawn(ctx context.Context, c *harness.CrewConfig) (*process, error) {
+	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, harness.ChildArgument), replies: make(chan harness.Reply), clock: new(clock)}
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr, p.cmd.WaitDelay = os.Environ(), &p.stderr, time.Second
 	var cpus []int
@@ -144,17 +143,17 @@ func (p *process) listen(output io.Reader) {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, 1<<30)
 	for lines.Scan() {
-		var reply child.Reply
-		if text, ok := bytes.CutPrefix(lines.Bytes(), []byte(child.ReplyMark)); ok && json.Unmarshal(text, &reply) == nil {
+		var reply harness.Reply
+		if text, ok := bytes.CutPrefix(lines.Bytes(), []byte(harness.ReplyMark)); ok && json.Unmarshal(text, &reply) == nil {
 			p.replies <- reply
 		}
 	}
 }
 
-func (p *process) ask(request child.Request) (child.Reply, error) {
+func (p *process) ask(request harness.Request) (harness.Reply, error) {
 	const tick = 500 * time.Millisecond
 	if p.frozen {
-		sched.Freeze(p.cmd.Process, false)
+		sys.Freeze(p.cmd.Process, false)
 	}
 	// If the child is gone, the end of its replies tells more than this error.
 	_ = json.NewEncoder(p.requests).Encode(request)
@@ -165,9 +164,9 @@ func (p *process) ask(request child.Request) (child.Reply, error) {
 		waiting := time.Now()
 		select {
 		case <-p.ctx.Done():
-			return child.Reply{}, p.ctx.Err()
+			return harness.Reply{}, p.ctx.Err()
 		case <-ticks.C:
-			p.clock.waited(waiting, tick, sched.Stopped(p.cmd.Process.Pid))
+			p.clock.waited(waiting, tick, sys.Stopped(p.cmd.Process.Pid))
 		case reply, ok := <-p.replies:
 			p.clock.waited(waiting, tick, false)
 			switch heard = p.clock.now(); {
@@ -179,7 +178,7 @@ func (p *process) ask(request child.Request) (child.Reply, error) {
 				return reply, cmp.Or(exhausted(reply.Error), errors.New(reply.Error))
 			case !reply.Alive:
 				if p.cpu, p.frozen = reply.CPU, reply.Outcome != nil && (p.frozen || reply.Outcome.Allocated); p.frozen {
-					sched.Freeze(p.cmd.Process, true)
+					sys.Freeze(p.cmd.Process, true)
 				}
 				return reply, nil
 			case p.pulse != nil:
@@ -190,7 +189,7 @@ func (p *process) ask(request child.Request) (child.Reply, error) {
 		}
 	}
 	variant, _ := p.variant()
-	return child.Reply{}, p.violation(fmt.Sprintf("%s: hang: the child process has been silent for %v", variant, limit))
+	return harness.Reply{}, p.violation(fmt.Sprintf("%s: hang: the child process has been silent for %v", variant, limit))
 }
 
 // stop returns once the child is gone.

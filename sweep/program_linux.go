@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/atomstress/atomstress/internal/kernel/sched"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/topology"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // ownPath still leads to the running program after its file was replaced.
@@ -49,13 +49,13 @@ func copyProgram(source io.Reader) (*program, error) {
 	return &program{fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), kept.Fd()), func() { kept.Close() }}, nil
 }
 
-func attachNote(cmd *exec.Cmd) child.Note {
+func attachNote(cmd *exec.Cmd) harness.Note {
 	fd, err := unix.MemfdCreate("note", unix.MFD_CLOEXEC)
 	if err != nil {
-		return child.Note{}
+		return harness.Note{}
 	}
-	note := child.Note{File: os.NewFile(uintptr(fd), "note")}
-	cmd.ExtraFiles, cmd.Env = []*os.File{note.File}, append(cmd.Env, child.NoteVariable+"=1")
+	note := harness.Note{File: os.NewFile(uintptr(fd), "note")}
+	cmd.ExtraFiles, cmd.Env = []*os.File{note.File}, append(cmd.Env, harness.NoteVariable+"=1")
 	return note
 }
 
@@ -66,19 +66,19 @@ func launch(cmd *exec.Cmd, cpus []int, slack time.Duration) error {
 	// A child inherits all this from the thread that forks it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer sched.HoldContinue()()
-	defer sched.SetTimerSlack(sched.TimerSlack())
-	sched.SetTimerSlack(slack)
+	defer sys.HoldContinue()()
+	defer sys.SetTimerSlack(sys.TimerSlack())
+	sys.SetTimerSlack(slack)
 	if len(cpus) == 0 {
 		return cmd.Start()
 	}
-	before, err := topology.Affinity()
+	before, err := machine.Affinity()
 	if err != nil {
 		return err
 	}
 	// Restoring fails only if CPUs went away, which the child will report.
-	defer topology.Pin(before...)
-	if err := topology.Pin(cpus...); err != nil {
+	defer machine.Pin(before...)
+	if err := machine.Pin(cpus...); err != nil {
 		return fmt.Errorf("%w; if a CPU went offline or the cpuset changed, restore it and use --resume", err)
 	}
 	return cmd.Start()

@@ -8,14 +8,14 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
 )
 
 func ownPath() (string, error) { return os.Executable() }
 
 func copyProgram(source io.Reader) (*program, error) { return copyToTemp(source) }
 
-func attachNote(*exec.Cmd) child.Note { return child.Note{} }
+func attachNote(*exec.Cmd) harness.Note { return harness.Note{} }
 
 // launch cannot confine the child here. It ends when its input closes.
 func launch(cmd *exec.Cmd, _ []int, _ time.Duration) error { return cmd.Start() }

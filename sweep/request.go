@@ -7,13 +7,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // Request says what to measure. Its fields are written as the flags of atomstress
@@ -40,17 +38,17 @@ func Resolve(r Request, extra ...scenarios.Scenario) (c Config, err error) {
 	if r.Runs < 0 {
 		return c, fmt.Errorf("%d runs are out of range: give 1 or more, or 0 for the default", r.Runs)
 	}
-	if c.Scenarios, err = catalog.New(extra...); err != nil {
+	if c.Scenarios, err = plan.NewCatalog(extra...); err != nil {
 		return c, err
 	}
-	whole, err := topology.Read("")
+	whole, err := machine.Read("")
 	if err != nil {
 		return c, err
 	}
 	if c.Machine, err = whole.Restrict(r.CPUs, r.Sockets); err != nil {
 		return c, err
 	}
-	facts := settings.Describe("", c.Machine)
+	facts := machine.Describe("", c.Machine)
 	cpus := plan.CPUBudget(facts)
 	p, err := plan.Request{
 		Presets: r.Presets, Scenarios: r.Scenarios,
@@ -96,12 +94,12 @@ func (c *Config) SetBudget(budget time.Duration) error {
 // for it: then it does so, and exits. A program that runs sweeps without cli.Main
 // calls it first in main, with the scenarios that it gives to [Resolve].
 func ServeIfChild(extra ...scenarios.Scenario) {
-	if len(os.Args) != 2 || os.Args[1] != child.Argument {
+	if len(os.Args) != 2 || os.Args[1] != harness.ChildArgument {
 		return
 	}
-	offered, err := catalog.New(extra...)
+	offered, err := plan.NewCatalog(extra...)
 	if err == nil {
-		err = child.Serve(offered)
+		err = harness.Serve(offered)
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "atomstress: %v\n", err)

@@ -9,10 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/method"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -37,7 +35,7 @@ func (r *run) measure(within time.Duration) error {
 			return err
 		}
 	}
-	series, err := method.Run{Workers: r.site.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
+	series, err := harness.Run{Workers: r.site.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
 	if err != nil {
 		return err
 	}
@@ -58,12 +56,12 @@ func (r *run) measure(within time.Duration) error {
 }
 
 // enter starts the children, and returns each build's variants in turn.
-func (r *run) enter() ([]method.Entrant, error) {
+func (r *run) enter() ([]harness.Entrant, error) {
 	p := r.site
-	entrants := make([]method.Entrant, len(r.builds)*len(p.variants))
+	entrants := make([]harness.Entrant, len(r.builds)*len(p.variants))
 	for i, v := range p.variants {
 		if v.isCommand() {
-			entrants[i] = method.Entrant{Life: commandLife{r, v}, Timing: v.timing}
+			entrants[i] = harness.Entrant{Instance: commandLife{r, v}, Timing: v.timing}
 		}
 	}
 	for _, b := range r.random.Perm(len(r.builds)) {
@@ -74,7 +72,7 @@ func (r *run) enter() ([]method.Entrant, error) {
 			}
 			for i, v := range group {
 				v.timing.Slice = p.sliceOf(v)
-				entrants[b*len(p.variants)+slices.Index(p.variants, v)] = method.Entrant{Life: lives[i], Timing: v.timing}
+				entrants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Entrant{Instance: lives[i], Timing: v.timing}
 			}
 		}
 	}
@@ -82,10 +80,10 @@ func (r *run) enter() ([]method.Entrant, error) {
 }
 
 // outside returns what asks the kernel about the time since it was last called.
-func (r *run) outside() func() slice.Loss {
-	meter, own := settings.NewMeter(r.site.busy), r.cpu()
+func (r *run) outside() func() harness.Loss {
+	meter, own := machine.NewLoadMeter(r.site.busy), r.cpu()
 	meter.Start()
-	return func() (loss slice.Loss) {
+	return func() (loss harness.Loss) {
 		before := own
 		own = r.cpu()
 		loss.Share, loss.Cause = meter.Withheld(r.site.Workers, own-before)
@@ -94,7 +92,7 @@ func (r *run) outside() func() slice.Loss {
 }
 
 // keep names one build's series and records them.
-func (r *run) keep(b *build, series []results.Series, replies []child.Reply) error {
+func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) error {
 	p := r.site
 	for i := range series {
 		s := &series[i]

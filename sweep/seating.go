@@ -7,11 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/kernel/sched"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/crew"
-	"github.com/atomstress/atomstress/internal/measure/known"
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
@@ -28,8 +26,8 @@ type manner struct {
 	parks bool
 }
 
-func mannerOf(scenario scenarios.Scenario, settings []catalog.Setting) (m manner) {
-	ours, _ := catalog.Catalog(append(scenarios.Builtin(), known.Scenarios()...)).Find(scenario.Name)
+func mannerOf(scenario scenarios.Scenario, settings []plan.Setting) (m manner) {
+	ours, _ := plan.Catalog(append(scenarios.Builtin(), harness.Scenarios()...)).Find(scenario.Name)
 	code := func(v scenarios.Variant) uintptr { return reflect.ValueOf(v.Build).Pointer() }
 	for i, s := range settings {
 		same := func(v scenarios.Variant) bool {
@@ -45,8 +43,8 @@ func mannerOf(scenario scenarios.Scenario, settings []catalog.Setting) (m manner
 }
 
 // seat gives each of p's variants a crew, and each command that crew's CPUs.
-func (c *Config) seat(p *site, settings []catalog.Setting, m manner, policy sched.Policy) error {
-	crews, cpus := map[[2]string]*crew.Config{}, map[[2]string][]int{}
+func (c *Config) seat(p *site, settings []plan.Setting, m manner, policy sys.SchedPolicy) error {
+	crews, cpus := map[[2]string]*harness.CrewConfig{}, map[[2]string][]int{}
 	for i, v := range p.variants {
 		where := [2]string{cmp.Or(settings[i].Place, p.Place), cmp.Or(settings[i].Mem, p.Mem, "local")}
 		if crews[where] == nil {
@@ -73,21 +71,21 @@ func (c *Config) seat(p *site, settings []catalog.Setting, m manner, policy sche
 }
 
 // suit sets how a crew takes turns, and what of the runtime it keeps.
-func (m manner) suit(config *crew.Config, policy sched.Policy) {
+func (m manner) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
 	if crowd := config.Crowd(); crowd > 1 && config.GoScheduled {
 		config.Turn = goQuantum * time.Duration(crowd)
 	} else if crowd > 1 {
 		config.Turn = policy.Turn(crowd)
 	}
 	if config.Collected = m.foreign; !m.foreign && !m.parks && !config.GoScheduled {
-		config.TimerSlack = sched.TimerSlack()
+		config.TimerSlack = sys.TimerSlack()
 	}
 }
 
 // crewAt says who runs where, and which CPUs that keeps busy.
-func (c *Config) crewAt(p *site, place, mem string) (config crew.Config, busy []int, err error) {
+func (c *Config) crewAt(p *site, place, mem string) (config harness.CrewConfig, busy []int, err error) {
 	m := c.Machine
-	config = crew.Config{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.Patience, 10*time.Second)}
+	config = harness.CrewConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.Patience, 10*time.Second)}
 	cpus, err := m.Place(place, p.Workers)
 	if err != nil {
 		return config, nil, err
@@ -101,7 +99,7 @@ func (c *Config) crewAt(p *site, place, mem string) (config crew.Config, busy []
 	} else if runtime.GOOS == "linux" {
 		for _, id := range cpus {
 			cpu, _ := m.CPU(id)
-			config.Seats = append(config.Seats, crew.Seat{CPU: id, Socket: cpu.Socket, Node: m.HomeNode(id)})
+			config.Seats = append(config.Seats, harness.Seat{CPU: id, Socket: cpu.Socket, Node: m.HomeNode(id)})
 		}
 	}
 	config.SharedNodes, err = plan.SharedNodes(m, mem, first)

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/workload"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -86,7 +86,7 @@ func (s *Session) create() (err error) {
 	header := s.config.Header
 	header.Format, header.ID, header.Started = results.Format, cryptorand.Text(), time.Now().UTC().Format(time.RFC3339)
 	if header.Plan.Calibration == 0 {
-		header.Plan.Calibration = work.Calibrate()
+		header.Plan.Calibration = workload.Calibrate()
 	}
 	for _, b := range s.builds {
 		header.Tool = b.offer.Tool

@@ -6,14 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/kernel/sched"
-	"github.com/atomstress/atomstress/internal/measure/buildinfo"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/crew"
-	"github.com/atomstress/atomstress/internal/measure/external"
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/measure/preset"
+	"github.com/atomstress/atomstress/internal/command"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -54,15 +51,15 @@ type site struct {
 
 // variant is one variant at one point.
 type variant struct {
-	child.Variant
+	harness.Variant
 	// crew is shared by the variants that share a child.
-	crew   *crew.Config
+	crew   *harness.CrewConfig
 	timing results.Timing
 	// shorter is the part of the site's slice that this variant does without.
 	shorter float64
 
 	// turn is nil unless it is a command, whose timing's Slice is the mean of so many turns.
-	turn    *external.Turn
+	turn    *command.Turn
 	turns   int
 	piloted bool
 }
@@ -75,9 +72,9 @@ func (c *Config) sites() ([]*site, error) {
 	var all []*site
 	seen := map[results.Key]bool{}
 	machine := c.Header.Machine
-	policy := sched.Read("", machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.Machine.CPUs)))
+	policy := sys.ReadSchedPolicy("", machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.Machine.CPUs)))
 	for _, e := range c.Header.Plan.Experiments {
-		scenario, err := catalog.Catalog(c.Scenarios).Find(e.Scenario)
+		scenario, err := plan.Catalog(c.Scenarios).Find(e.Scenario)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +82,7 @@ func (c *Config) sites() ([]*site, error) {
 		if err != nil {
 			return nil, err
 		}
-		manner := mannerOf(scenario, slices.DeleteFunc(slices.Clone(settings), func(s catalog.Setting) bool {
+		manner := mannerOf(scenario, slices.DeleteFunc(slices.Clone(settings), func(s plan.Setting) bool {
 			return c.Header.Plan.Programs.Command(s.Variant.Name) != nil
 		}))
 		for _, point := range e.Points() {
@@ -97,7 +94,7 @@ func (c *Config) sites() ([]*site, error) {
 			for i, name := range append(slices.Clip(e.Variants), results.Yardstick) {
 				params := maps.Collect(maps.All(point.Params))
 				maps.Insert(params, maps.All(settings[i].Params))
-				p.variants = append(p.variants, &variant{Variant: child.Variant{Name: name, Base: catalog.BaseName(name), Params: params}})
+				p.variants = append(p.variants, &variant{Variant: harness.Variant{Name: name, Base: plan.BaseName(name), Params: params}})
 			}
 			if err := c.seat(p, settings, manner, policy); err != nil {
 				return nil, err
@@ -116,7 +113,7 @@ func (c *Config) newSite(point results.Point, scenario scenarios.Scenario) *site
 	p := &site{
 		Point: point, key: point.Key(), roles: dealRoles(scenario.Roles, point.Workers), builds: 1,
 		profiled: c.Header.Plan.NoProfile, series: map[string][]results.Series{},
-		commandsOnly: c.Header.Plan.Programs != nil && point.Scenario == external.Scenario,
+		commandsOnly: c.Header.Plan.Programs != nil && point.Scenario == command.Scenario,
 	}
 	if c.Against != "" {
 		p.builds = 2
@@ -125,15 +122,15 @@ func (c *Config) newSite(point results.Point, scenario scenarios.Scenario) *site
 }
 
 // settingsOf reads the names of variants, and adds the yardstick.
-func settingsOf(scenario scenarios.Scenario, names []string) ([]catalog.Setting, error) {
-	settings := make([]catalog.Setting, len(names), len(names)+1)
+func settingsOf(scenario scenarios.Scenario, names []string) ([]plan.Setting, error) {
+	settings := make([]plan.Setting, len(names), len(names)+1)
 	for i, name := range names {
 		var err error
-		if settings[i], err = catalog.ParseVariant(scenario, name); err != nil {
+		if settings[i], err = plan.ParseVariant(scenario, name); err != nil {
 			return nil, err
 		}
 	}
-	return append(settings, catalog.Setting{Variant: scenario.Yardstick}), nil
+	return append(settings, plan.Setting{Variant: scenario.Yardstick}), nil
 }
 
 // chooseSlice makes it dwarf the time to start and stop the workers, and hold
@@ -163,7 +160,7 @@ func (p *site) sliceOf(v *variant) time.Duration {
 // adoptTimings gives sites the timings that r has for all their variants.
 // Figures that will be compared must share them.
 func adoptTimings(sites []*site, r *results.Result) {
-	if r.Header.Tool.Harness != buildinfo.Harness {
+	if r.Header.Tool.Harness != harness.Version {
 		return
 	}
 	type cell struct {

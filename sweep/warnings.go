@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/plan"
 )
 
 // Warnings lists what is known, before it starts, to qualify c's sweep.
@@ -22,9 +21,9 @@ func Warnings(c Config) ([]string, error) {
 }
 
 func (c *Config) warnings(sites []*site) ([]string, error) {
-	warnings := append(slices.Clone(c.Machine.Warnings), settings.Warnings(c.Header.Machine)...)
+	warnings := append(slices.Clone(c.Machine.Warnings), machine.Warnings(c.Header.Machine)...)
 	for _, e := range c.Header.Plan.Experiments {
-		scenario, err := catalog.Catalog(c.Scenarios).Find(e.Scenario)
+		scenario, err := plan.Catalog(c.Scenarios).Find(e.Scenario)
 		if err != nil {
 			return nil, err
 		}
@@ -33,7 +32,7 @@ func (c *Config) warnings(sites []*site) ([]string, error) {
 		}
 		var handedOff []string
 		for _, typed := range e.Variants {
-			setting, err := catalog.ParseVariant(scenario, typed)
+			setting, err := plan.ParseVariant(scenario, typed)
 			if err != nil {
 				continue // It is a command.
 			}
@@ -65,7 +64,7 @@ func (c *Config) warnings(sites []*site) ([]string, error) {
 	floats := func(p *site) bool {
 		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.crew.Seats) == 0 && !p.commandsOnly })
 	}
-	if warning := settings.Unpinned(c.Machine, c.Machine.IDs()); warning != "" && slices.ContainsFunc(sites, floats) {
+	if warning := machine.Unpinned(c.Machine, c.Machine.IDs()); warning != "" && slices.ContainsFunc(sites, floats) {
 		warnings = append(warnings, warning)
 	}
 	if debug := os.Getenv("GODEBUG"); debug != "" {

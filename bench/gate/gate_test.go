@@ -9,8 +9,8 @@ import (
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/bench/gate/target"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
-	"github.com/atomstress/atomstress/internal/testing/synth"
+	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -24,7 +24,7 @@ func TestRateHasExactBounds(t *testing.T) {
 
 // losing makes up a result in which one variant, at one worker count, has lost a tenth.
 func losing(variant string, workers int) *results.Result {
-	s := synth.Small(2)
+	s := testutil.Small(2)
 	rate := s.Rate
 	s.Rate = func(p results.Point, v string) float64 {
 		if v == variant && p.Workers == workers {
@@ -39,8 +39,8 @@ func TestOnlyTheSlowedCellCountsAsCaught(t *testing.T) {
 	var got tally
 	for _, new := range []*results.Result{losing("", 0), losing(target.Variant, target.Workers), losing(target.Variant, 8), {}} {
 		var printed bytes.Buffer
-		var d verdict.Document
-		if err := errors.Join(verdict.WriteJSON(&printed, analysis.Compare(synth.Small(1).Result(), new, analysis.CompareOptions{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
+		var d gate.Document
+		if err := errors.Join(gate.WriteJSON(&printed, analysis.Compare(testutil.Small(1).Result(), new, analysis.CompareOptions{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
 			t.Fatal(err)
 		}
 		got.add(experiment{code: "slower"}, d)
@@ -51,7 +51,7 @@ func TestOnlyTheSlowedCellCountsAsCaught(t *testing.T) {
 }
 
 func TestBenchstatTakesASlowDayForALoss(t *testing.T) {
-	s := synth.Small(1)
+	s := testutil.Small(1)
 	s.Drift = 0
 	old, rate := s.Result(), s.Rate
 	s.Rate = func(p results.Point, variant string) float64 { return 0.9 * rate(p, variant) }

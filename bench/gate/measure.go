@@ -14,8 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/gate/baseline"
-	"github.com/atomstress/atomstress/internal/gate/rebuild"
+	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -94,7 +93,7 @@ func (s *study) measureBaseline(ctx context.Context, plan string) error {
 	}
 	base, err := readBaseline(joined)
 	if err == nil {
-		err = rebuild.CheckStored(base.Header.Tool.Commit)
+		err = baseline.CheckStored(base.Header.Tool.Commit)
 	}
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/bench/gate/target"
-	"github.com/atomstress/atomstress/internal/gate/verdict"
+	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -25,7 +25,7 @@ type tally struct {
 	took                                       time.Duration
 }
 
-func (t *tally) add(e experiment, d verdict.Document) {
+func (t *tally) add(e experiment, d gate.Document) {
 	named := false
 	for _, c := range d.Changes {
 		named = named || c.Status == analysis.Slower && c.Scenario == target.Scenario && c.Variant == target.Variant && c.Workers == target.Workers
@@ -59,7 +59,7 @@ func (s *study) tally(e experiment) (t tally, err error) {
 			return t, nil
 		}
 		var o outcome
-		var d verdict.Document
+		var d gate.Document
 		if err := errors.Join(err, json.Unmarshal(record, &o), json.Unmarshal(o.Printed, &d)); err != nil {
 			return t, fmt.Errorf("%s: %w", path, err)
 		}

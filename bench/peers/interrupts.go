@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
@@ -137,7 +137,7 @@ func (b *bench) watchInC(at harnessSettings) (peerSlice, error) {
 	if err != nil {
 		return peerSlice{}, err
 	}
-	seen, err := running.turn(slice.Order{Length: clockSlice})
+	seen, err := running.turn(harness.Order{Length: clockSlice})
 	if err := errors.Join(err, running.stop()); err != nil {
 		return peerSlice{}, err
 	}

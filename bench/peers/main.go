@@ -29,8 +29,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
 )
 
 type options struct {
@@ -71,7 +71,7 @@ func (o options) workersOr(defaults ...int) []int {
 
 func main() {
 	var err error
-	if len(os.Args) == 2 && os.Args[1] == child.Argument {
+	if len(os.Args) == 2 && os.Args[1] == harness.ChildArgument {
 		err = playRole()
 	} else {
 		var o options
@@ -95,7 +95,7 @@ func run(ctx context.Context, o options, out, progress io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	fmt.Fprintf(out, "Measured on %s, %s, with %s.\n%s\n", b.described.Class, settings.Using(b.described), b.versions, key)
+	fmt.Fprintf(out, "Measured on %s, %s, with %s.\n%s\n", b.described.Class, machine.Using(b.described), b.versions, key)
 	for _, section := range []struct {
 		name string
 		run  func(context.Context, io.Writer) error

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )

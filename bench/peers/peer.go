@@ -14,9 +14,8 @@ import (
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -45,12 +44,12 @@ type standIn struct {
 	running *runningPeer
 }
 
-func (s *standIn) answer(request child.Request) (reply child.Reply, err error) {
+func (s *standIn) answer(request harness.Request) (reply harness.Reply, err error) {
 	switch {
 	case request.Describe:
-		var c catalog.Catalog
-		c, err = catalog.New()
-		reply.Offer = child.Describe(c)
+		var c plan.Catalog
+		c, err = plan.NewCatalog()
+		reply.Offer = harness.Describe(c)
 		reply.Offer.Tool.Harness, reply.Offer.Quiet = mirroredHarness, false
 	case request.Job != nil:
 		s.running, err = s.peer.start(settingsOf(*request.Job))
@@ -84,7 +83,7 @@ type harnessSettings struct {
 	cpus               []int
 }
 
-func settingsOf(job child.Job) harnessSettings {
+func settingsOf(job harness.Job) harnessSettings {
 	var s harnessSettings
 	if job.Scenario == "lwlock" {
 		e := scenarios.Env{Params: job.Variants[0].Params, Calibration: job.Calibration}
@@ -120,16 +119,16 @@ type peerSlice struct {
 }
 
 // outcome counts a peer's slice by the arithmetic that counts ours.
-func (p peerSlice) outcome(order slice.Order) (*slice.Outcome, error) {
-	tallies := make([]slice.Tally, len(p.Workers))
+func (p peerSlice) outcome(order harness.Order) (*harness.Outcome, error) {
+	tallies := make([]harness.Tally, len(p.Workers))
 	for i, w := range p.Workers {
-		tallies[i] = slice.Tally{Total: w.Total, Stopped: w.Stopped, Finished: w.Inside > 0}
+		tallies[i] = harness.Tally{Total: w.Total, Stopped: w.Stopped, Finished: w.Inside > 0}
 		for bin := range tallies[i].Timeline {
-			tallies[i].Timeline[bin] = w.Inside / slice.Bins
+			tallies[i].Timeline[bin] = w.Inside / harness.Bins
 		}
 	}
-	o := slice.Combine(order, tallies)
-	if o.Sleeps, o.Preemptions = p.Sleeps, p.Preemptions; order.Mode != slice.Clocked {
+	o := harness.Combine(order, tallies)
+	if o.Sleeps, o.Preemptions = p.Sleeps, p.Preemptions; order.Mode != harness.Clocked {
 		return &o, nil
 	}
 	latency := newHistogram()
@@ -177,7 +176,7 @@ func (p peer) start(s harnessSettings) (_ *runningPeer, err error) {
 			return nil, err
 		}
 	}
-	_, err = r.turn(slice.Order{Length: 100 * time.Microsecond})
+	_, err = r.turn(harness.Order{Length: 100 * time.Microsecond})
 	return r, err
 }
 
@@ -192,9 +191,9 @@ func (r *runningPeer) ask(line string) (string, error) {
 	return answer, nil
 }
 
-func (r *runningPeer) turn(o slice.Order) (seen peerSlice, err error) {
+func (r *runningPeer) turn(o harness.Order) (seen peerSlice, err error) {
 	clocked := 0
-	if o.Mode == slice.Clocked {
+	if o.Mode == harness.Clocked {
 		clocked = 1
 	}
 	answer, err := r.ask(fmt.Sprintf(r.Turn, fmt.Sprint(o.Lead.Nanoseconds(), o.Length.Nanoseconds(), clocked)))

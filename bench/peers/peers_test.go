@@ -14,14 +14,10 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/internal/measure/buildinfo"
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/crew"
-	"github.com/atomstress/atomstress/internal/measure/slice"
-	"github.com/atomstress/atomstress/internal/testing/pgcluster"
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // cellOf has one run for each ratio.
@@ -75,23 +71,23 @@ func TestTable(t *testing.T) {
 }
 
 func TestPeersGetTheJobsConditions(t *testing.T) {
-	job := child.Job{
-		Scenario: "lwlock", Variants: []child.Variant{{Params: map[string]string{"reads": "90", "hold": "200ns", "think": "1us"}}},
-		Crew:        crew.Config{Seats: []crew.Seat{{CPU: 4}, {CPU: 6}, {CPU: 4}}},
+	job := harness.Job{
+		Scenario: "lwlock", Variants: []harness.Variant{{Params: map[string]string{"reads": "90", "hold": "200ns", "think": "1us"}}},
+		Crew:        harness.CrewConfig{Seats: []harness.Seat{{CPU: 4}, {CPU: 6}, {CPU: 4}}},
 		Calibration: 1000,
 	}
 	if got, want := settingsOf(job).String(), "90 200 1000 4 6 4"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if buildinfo.Harness != mirroredHarness {
+	if harness.Version != mirroredHarness {
 		t.Error("the harness has changed: bring c/harness.h into line, then raise mirroredHarness")
 	}
 }
 
 // scripted sleeps once in each slice of a hundred operations.
-type scripted struct{ orders []child.Slice }
+type scripted struct{ orders []harness.Slice }
 
-func (s *scripted) answer(request child.Request) (reply child.Reply, err error) {
+func (s *scripted) answer(request harness.Request) (reply harness.Reply, err error) {
 	if request.Slice != nil {
 		s.orders = append(s.orders, *request.Slice)
 		seen := peerSlice{Sleeps: 1, Latencies: [][2]int64{{100, 99}, {5000, 1}}}
@@ -107,10 +103,10 @@ func TestTapsKeepTimedAndClockedSlicesApart(t *testing.T) {
 	log, point, next := filepath.Join(t.TempDir(), "log"), results.Point{Workers: 2, Params: map[string]string{"reads": "90"}}, new(scripted)
 	for _, reads := range []string{"90", "90", "0"} {
 		tap := &tap{log: log, Ours: true}
-		for _, request := range []child.Request{
-			{Job: &child.Job{Crew: crew.Config{Workers: 2}, Variants: []child.Variant{{Params: map[string]string{"reads": reads}}, {}}}},
-			{Slice: &child.Slice{Order: slice.Order{Length: time.Second}}},
-			{Slice: &child.Slice{Variant: 1, Order: slice.Order{Length: time.Second}}},
+		for _, request := range []harness.Request{
+			{Job: &harness.Job{Crew: harness.CrewConfig{Workers: 2}, Variants: []harness.Variant{{Params: map[string]string{"reads": reads}}, {}}}},
+			{Slice: &harness.Slice{Order: harness.Order{Length: time.Second}}},
+			{Slice: &harness.Slice{Variant: 1, Order: harness.Order{Length: time.Second}}},
 			{Finish: true},
 		} {
 			if _, err := tap.pass(request, next.answer); err != nil {
@@ -125,7 +121,7 @@ func TestTapsKeepTimedAndClockedSlicesApart(t *testing.T) {
 	if theirs, err := readTaps(log, point, false); err != nil || theirs.Ops != 0 {
 		t.Errorf("the other side has %+v, %v", theirs.switches, err)
 	}
-	if timed, clocked := next.orders[0], next.orders[1]; timed.Mode != slice.Timed || clocked.Mode != slice.Clocked || clocked.Variant != 0 {
+	if timed, clocked := next.orders[0], next.orders[1]; timed.Mode != harness.Timed || clocked.Mode != harness.Clocked || clocked.Variant != 0 {
 		t.Errorf("passed on %+v and %+v", timed, clocked)
 	}
 }
@@ -140,12 +136,12 @@ func TestMissingToolsAreNamed(t *testing.T) {
 
 // Each slice is checked, so the peer answers only if it kept its writers apart.
 func TestBareLockSurvivesContention(t *testing.T) {
-	machine, err := topology.Read("")
+	machine, err := machine.Read("")
 	if err != nil || runtime.GOOS != "linux" {
 		t.Skip("needs Linux")
 	}
 	binary := filepath.Join(t.TempDir(), "bare")
-	if _, err := output(t.Context(), testenv.Program(t, "gcc"), "-O2", "-Wall", "-Werror", "-pthread", "-o", binary, "c/bare.c"); err != nil {
+	if _, err := output(t.Context(), testutil.Program(t, "gcc"), "-O2", "-Wall", "-Werror", "-pthread", "-o", binary, "c/bare.c"); err != nil {
 		t.Fatal(err)
 	}
 	s := harnessSettings{reads: 50}
@@ -156,8 +152,8 @@ func TestBareLockSurvivesContention(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = running.turn(slice.Order{Length: 200 * time.Millisecond})
-	seen, clockedErr := running.turn(slice.Order{Length: 100 * time.Millisecond, Mode: slice.Clocked})
+	_, err = running.turn(harness.Order{Length: 200 * time.Millisecond})
+	seen, clockedErr := running.turn(harness.Order{Length: 100 * time.Millisecond, Mode: harness.Clocked})
 	if err := errors.Join(err, clockedErr, running.stop()); err != nil {
 		t.Fatal(err)
 	}
@@ -178,14 +174,14 @@ func TestEverySectionRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds two programs and starts a server")
 	}
-	testenv.Program(t, "gcc")
-	if _, err := pgcluster.BinDir(); err != nil {
-		testenv.Missing(t, "PostgreSQL")
+	testutil.Program(t, "gcc")
+	if _, err := testutil.PostgresBinDir(); err != nil {
+		testutil.Missing(t, "PostgreSQL")
 	}
 	if _, err := (&bench{options: options{Sections: []string{"postgres"}}}).findTools(t.Context()); err != nil {
-		testenv.Missing(t, err.Error())
+		testutil.Missing(t, err.Error())
 	}
-	peers := exec.Command(testenv.Build(t, "./bench/peers"), "--workers=1", "--reads=90", "--work=200ns", "--runs=2", "--cell-time=100ms")
+	peers := exec.Command(testutil.Build(t, "./bench/peers"), "--workers=1", "--reads=90", "--work=200ns", "--runs=2", "--cell-time=100ms")
 	output, err := peers.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/measure/plan"
-	"github.com/atomstress/atomstress/internal/testing/pgcluster"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // challenger is a lock to hold against PostgreSQL's.
@@ -50,7 +50,7 @@ func (b *bench) nimble(ctx context.Context, out io.Writer) error {
 }
 
 func (b *bench) againstPostgres(ctx context.Context, out io.Writer, ours challenger) (err error) {
-	cluster, err := pgcluster.Start(ctx, map[string]string{
+	cluster, err := testutil.StartCluster(ctx, map[string]string{
 		"max_worker_processes": strconv.Itoa(slices.Max(b.lockWorkers()) + 8),
 		// Nothing but the lock should want a CPU.
 		"autovacuum": "off", "max_logical_replication_workers": "0", "bgwriter_delay": "10s", "wal_writer_delay": "10s", "jit": "off",
@@ -87,7 +87,7 @@ func (b *bench) againstPostgres(ctx context.Context, out io.Writer, ours challen
 }
 
 // install loads the extension of c/lwlock.c, and returns a session that drives it.
-func (b *bench) install(ctx context.Context, cluster *pgcluster.Cluster) (*peer, error) {
+func (b *bench) install(ctx context.Context, cluster *testutil.Cluster) (*peer, error) {
 	library := filepath.Join(cluster.Dir, filepath.Base(b.extension()))
 	code, err := os.ReadFile(b.extension())
 	if err != nil {

@@ -12,12 +12,11 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/machine/settings"
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/testing/pgcluster"
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/testutil"
+	"github.com/atomstress/atomstress/internal/workload"
 	"github.com/atomstress/atomstress/results"
-	"github.com/atomstress/atomstress/topology"
 )
 
 //go:embed c
@@ -30,9 +29,9 @@ type bench struct {
 	// dir holds the sources, what was built of them, and the sweeps' files.
 	dir         string
 	versions    string
-	machine     *topology.Machine
+	machine     *machine.Machine
 	described   results.Machine
-	catalog     catalog.Catalog
+	catalog     plan.Catalog
 	calibration float64
 	warned      map[string]bool
 }
@@ -51,11 +50,11 @@ func prepare(ctx context.Context, o options, progress io.Writer) (_ *bench, err 
 	if err != nil {
 		return nil, err
 	}
-	if b.machine, err = topology.Read(""); err != nil {
+	if b.machine, err = machine.Read(""); err != nil {
 		return nil, err
 	}
-	b.described = settings.Describe("", b.machine)
-	if b.catalog, err = catalog.New(clockScenario); err != nil {
+	b.described = machine.Describe("", b.machine)
+	if b.catalog, err = plan.NewCatalog(clockScenario); err != nil {
 		return nil, err
 	}
 	if b.dir, err = os.MkdirTemp("", "atomstress-peers"); err != nil {
@@ -64,7 +63,7 @@ func prepare(ctx context.Context, o options, progress io.Writer) (_ *bench, err 
 	if err := b.build(ctx, headers); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(b.dir))
 	}
-	b.calibration = work.Calibrate()
+	b.calibration = workload.Calibrate()
 	return b, nil
 }
 
@@ -98,7 +97,7 @@ func (b *bench) findTools(ctx context.Context) (headers string, err error) {
 		b.versions += ", gcc " + version
 	}
 	if b.needsPostgres() {
-		bin, err := pgcluster.BinDir()
+		bin, err := testutil.PostgresBinDir()
 		if err != nil {
 			return "", errors.Join(append(missing, fmt.Errorf("%w, or use --sections c,interrupts,rwmutex", err))...)
 		}

@@ -7,8 +7,8 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/atomstress/atomstress/internal/measure/catalog"
-	"github.com/atomstress/atomstress/internal/measure/child"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/plan"
 )
 
 // roleVariable carries a role, as JSON, from this program to its children.
@@ -34,7 +34,7 @@ var twin string
 func playRole() error {
 	var r role
 	if err := json.Unmarshal([]byte(os.Getenv(roleVariable)), &r); err != nil {
-		return fmt.Errorf("%s is for this program's own use", child.Argument)
+		return fmt.Errorf("%s is for this program's own use", harness.ChildArgument)
 	}
 	t := &tap{log: r.Log, Ours: twin != ""}
 	if t.Ours {
@@ -49,21 +49,21 @@ func playRole() error {
 			return err
 		}
 		s, requests := &standIn{peer: *r.Peer}, os.NewFile(uintptr(syscall.Stdin), "requests")
-		return serve(func(request child.Request) (child.Reply, error) { return t.pass(request, s.answer) }, requests, os.Stdout)
+		return serve(func(request harness.Request) (harness.Reply, error) { return t.pass(request, s.answer) }, requests, os.Stdout)
 	}
-	c, err := catalog.New(clockScenario)
+	c, err := plan.NewCatalog(clockScenario)
 	if err != nil {
 		return err
 	}
 	if t.Ours {
-		return child.ServeThrough(c, t.pass)
+		return harness.ServeThrough(c, t.pass)
 	}
-	return child.Serve(c)
+	return harness.Serve(c)
 }
 
-func serve(answer child.Answer, in io.Reader, out io.Writer) error {
+func serve(answer harness.Answer, in io.Reader, out io.Writer) error {
 	for requests := json.NewDecoder(in); ; {
-		var request child.Request
+		var request harness.Request
 		if err := requests.Decode(&request); err == io.EOF {
 			return nil
 		} else if err != nil {
@@ -71,13 +71,13 @@ func serve(answer child.Answer, in io.Reader, out io.Writer) error {
 		}
 		reply, err := answer(request)
 		if err != nil {
-			reply = child.Reply{Error: err.Error()}
+			reply = harness.Reply{Error: err.Error()}
 		}
 		text, err := json.Marshal(reply)
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(out, "%s%s\n", child.ReplyMark, text); err != nil {
+		if _, err := fmt.Fprintf(out, "%s%s\n", harness.ReplyMark, text); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/atomstress/atomstress/internal/measure/plan"
+	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 )
 

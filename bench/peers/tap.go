@@ -9,8 +9,7 @@ import (
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
-	"github.com/atomstress/atomstress/internal/measure/child"
-	"github.com/atomstress/atomstress/internal/measure/slice"
+	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -40,14 +39,14 @@ func (s *switches) add(more switches) {
 	s.Sleeps, s.Preemptions = s.Sleeps+more.Sleeps, s.Preemptions+more.Preemptions
 }
 
-func (t *tap) pass(request child.Request, answer child.Answer) (child.Reply, error) {
+func (t *tap) pass(request harness.Request, answer harness.Answer) (harness.Reply, error) {
 	// A pilot has one variant, and only one side takes it.
 	if job := request.Job; job != nil && len(job.Variants) > 1 {
 		t.Workers, t.Params = job.Crew.Workers, job.Variants[0].Params
 	}
 	order := request.Slice
 	if order != nil && order.Variant > 0 {
-		order.Variant, order.Mode = 0, slice.Clocked
+		order.Variant, order.Mode = 0, harness.Clocked
 	}
 	reply, err := answer(request)
 	switch o := reply.Outcome; {

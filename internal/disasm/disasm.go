@@ -9,9 +9,9 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/internal/strategies/ops"
-	"github.com/atomstress/atomstress/internal/workload/loops"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -84,7 +84,7 @@ func Find() ([]Finding, error) {
 }
 
 func (p *program) find(f Finding, entry unsafe.Pointer) Finding {
-	f.classify(p.reach(entry), isa.LSE)
+	f.classify(p.reach(entry), cpu.LSE)
 	return f
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
@@ -87,7 +87,7 @@ func siteNamed(name string) Site {
 	switch {
 	case loopKinds[name] != "":
 		return Site{Kind: loopKinds[name]}
-	case runtime.GOARCH == "arm64" && !isa.LSE:
+	case runtime.GOARCH == "arm64" && !cpu.LSE:
 		return Site{Kind: Exclusive}
 	}
 	return Site{Kind: Instruction, Mnemonic: name}

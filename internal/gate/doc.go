@@ -1,6 +1,3 @@
-// Package gate holds what check and compare need: the store of baselines, the
-// building of old commits, and the writing of verdicts. It also holds the
-// self-test, which is the verdict on the harness itself.
-//
-// This wing may import analysis and all below it.
+// Package gate brings a comparison to a verdict, and writes it for terminals, pull
+// requests and scripts.
 package gate

@@ -1,6 +1,4 @@
-// Package machine holds what is learnt about a host beyond its topology: its
-// settings, what disturbs it, and the latencies between its CPUs.
-//
-// This wing may import topology, results, the locks, and the wings from workload
-// down. It knows nothing of scenarios.
+// Package machine describes a host: its sockets, NUMA nodes, cache groups and cores,
+// and the settings that bear on a measurement. It decides which CPU each worker
+// gets, and pins threads and memory.
 package machine

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 func TestFormats(t *testing.T) {
@@ -34,7 +34,7 @@ func TestFormats(t *testing.T) {
 
 func TestShellWordsSurviveAShell(t *testing.T) {
 	words := []string{"plain", "", "a b", "it's", `<b>&"=1+1`, "$HOME", "1..8*2", "~", `\`, "#"}
-	out, err := exec.Command(testenv.Program(t, "sh"), "-c", `printf '%s\n' `+Shell(words...)).Output()
+	out, err := exec.Command(testutil.Program(t, "sh"), "-c", `printf '%s\n' `+Shell(words...)).Output()
 	if got := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"); err != nil || !slices.Equal(got, words) {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -1,5 +1,4 @@
-// Package workload holds the work that the built-in scenarios time. It knows
-// nothing of scenarios, or of how it is measured.
-//
-// This wing may import the locks, atomics, and the wings below them.
+// Package workload holds what the built-in scenarios run beside their locks: private
+// computation, function lookups, PostgreSQL's binary COPY format, and code strewn
+// with checks that never fire.
 package workload

@@ -1,6 +1,6 @@
 /*
  * atomstress's method of timing, for the peers that are written in C. It
- * mirrors internal/measure/crew: pinned workers that start together, batches sized
+ * mirrors internal/harness: pinned workers that start together, batches sized
  * by time, and one workload that lives from slice to slice.
  *
  * A leader asks for one slice at a time and sleeps meanwhile. All state is in one

@@ -30,7 +30,7 @@ struct guarded {
 	LWLock lock;
 };
 
-/* multiply is internal/workload/work's unit of work: a call, chained to the last. */
+/* multiply is internal/workload's unit of work: a call, chained to the last. */
 static __attribute__((noinline)) void multiply(int64_t n)
 {
 	static uint64_t product = 1;

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
@@ -104,7 +104,7 @@ func modify[W atomics.Word](p *Probe, site Site, op Op, use Use, word *W, v W) (
 			for range pauses {
 				atomics.Pause()
 			}
-			pauses = min(2*pauses, isa.MaxPauses)
+			pauses = min(2*pauses, cpu.MaxPauses)
 		}
 		if old = seen; p.Mutation != StaleRetry {
 			new = apply(op, old, v)

@@ -2,7 +2,7 @@ package proc
 
 import (
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/leaf"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
 
@@ -14,7 +14,7 @@ type Batch struct{ First, Last *waitlist.Node }
 func Take[S atomics.Strategy](s *Self[S], l *waitlist.Lock, n *waitlist.Node, taken *Batch, mark bool) {
 	l.Remove(n)
 	if mark {
-		leaf.Store32(&n.Waiting, waitlist.Taken)
+		cpu.Store32(&n.Waiting, waitlist.Taken)
 	}
 	if taken.First == nil {
 		taken.First = n
@@ -30,7 +30,7 @@ func Wake[S atomics.Strategy](s *Self[S], taken Batch) {
 		// The owner may reuse its node once the flag is clear.
 		n := next
 		next, n.Next = n.Next, nil
-		leaf.Store32(&n.Waiting, waitlist.NotWaiting)
+		cpu.Store32(&n.Waiting, waitlist.NotWaiting)
 		n.Semaphore.Post()
 	}
 }

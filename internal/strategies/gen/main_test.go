@@ -5,11 +5,11 @@ import (
 	"os"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	all, err := files(testenv.Root(t))
+	all, err := files(testutil.Root(t))
 	if err != nil || len(all) == 0 {
 		t.Fatalf("generated %d files: %v", len(all), err)
 	}

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/internal/strategies/ops"
-	"github.com/atomstress/atomstress/internal/workload/work"
+	"github.com/atomstress/atomstress/internal/workload"
 )
 
 const (
@@ -51,7 +51,7 @@ func (b *batch) run(thread int) {
 			together++
 		}
 		// The last thread to arrive has a head start. Jitter evens that out.
-		work.Do(int(random.Uint64() % 64))
+		workload.Work(int(random.Uint64() % 64))
 		b.loaded[thread][sample] = b.act(thread, &b.words[sample], own)
 	}
 	b.together[thread] = together

@@ -16,7 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/asm/isa"
+	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/strategies/ops"
 	"github.com/atomstress/atomstress/internal/verify/team"
 )
@@ -54,7 +54,7 @@ func subjects() []subject {
 	all := []subject{{Control, []barrier{{}}, true}}
 	for _, o := range ops.All() {
 		if all[len(all)-1].name != o.Strategy {
-			weak := o.Strategy == "intrinsic" && runtime.GOARCH == "arm64" && !isa.LSE
+			weak := o.Strategy == "intrinsic" && runtime.GOARCH == "arm64" && !cpu.LSE
 			all = append(all, subject{name: o.Strategy, plain: atomics.Assembly && !weak})
 		}
 		s := &all[len(all)-1]

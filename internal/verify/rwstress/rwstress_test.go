@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
-	"github.com/atomstress/atomstress/internal/verify/interleave"
-	"github.com/atomstress/atomstress/internal/verify/interleave/findings"
+	"github.com/atomstress/atomstress/internal/explore"
+	"github.com/atomstress/atomstress/internal/explore/findings"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/internal/verify/rwstress/twin"
 )
 
@@ -38,10 +38,10 @@ func TestTheStressCatchesEveryBug(t *testing.T) {
 
 func TestExploringFindsEveryBugAndNothingElse(t *testing.T) {
 	t.Parallel()
-	testenv.Program(t, "go")
+	testutil.Program(t, "go")
 	settings := findings.Settings{Time: time.Hour, Preemptions: 2, Random: 10, Stall: time.Millisecond, Patience: time.Minute}
 	found := 0
-	_, err := interleave.Run(t.Context(), interleave.Config{Dir: "twin", Settings: settings}, func(_ *interleave.Package, test *findings.Test) {
+	_, err := explore.Run(t.Context(), explore.Config{Dir: "twin", Settings: settings}, func(_ *explore.Package, test *findings.Test) {
 		var text strings.Builder
 		test.WriteText(&text, findings.Schedule.String)
 		if test.Hindered() || test.Name == "TestSound" && test.Faulty() {

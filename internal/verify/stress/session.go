@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/verify/program"
 	"github.com/atomstress/atomstress/internal/verify/team"
-	"github.com/atomstress/atomstress/topology"
 )
 
 // session is one team of workers, which plays round after round in one world.
@@ -86,12 +86,12 @@ func (s *session) serve(id int) {
 	w := s.workers[id]
 	if s.setup.Config.Kernel {
 		runtime.LockOSThread() // never undone, so the pinned thread ends with the worker
-		if s.pins == nil || topology.Pin(s.pins[id]) != nil {
+		if s.pins == nil || machine.Pin(s.pins[id]) != nil {
 			s.unpinned.Store(true)
 		}
 	}
 	for range w.start {
-		cpu, _, err := topology.Current()
+		cpu, _, err := machine.Current()
 		if err != nil {
 			cpu = -1
 		}

@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/atomstress/atomstress/topology"
+	"github.com/atomstress/atomstress/internal/machine"
 )
 
 // ErrHang reports a round in which the remaining workers never finished.
@@ -56,7 +56,7 @@ func pin(id int, cpus []int) error {
 	}
 	runtime.LockOSThread() // For good, so that the pinned thread ends with its worker.
 	cpu := cpus[id%len(cpus)]
-	if err := topology.Pin(cpu); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+	if err := machine.Pin(cpu); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("pin worker %d to CPU %d: %w", id, cpu, err)
 	}
 	return nil

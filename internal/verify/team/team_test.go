@@ -4,11 +4,11 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/atomstress/atomstress/topology"
+	"github.com/atomstress/atomstress/internal/machine"
 )
 
 func TestWorkersArePinnedInTurn(t *testing.T) {
-	cpus, err := topology.Affinity()
+	cpus, err := machine.Affinity()
 	if errors.Is(err, errors.ErrUnsupported) {
 		t.Skip("needs pinning")
 	}
@@ -20,7 +20,7 @@ func TestWorkersArePinnedInTurn(t *testing.T) {
 	members := []int{4, 1, 2}
 	err = team.Run(t.Context(), members, func(rank int) {
 		want := cpus[members[rank]%len(cpus)]
-		if got, err := topology.Affinity(); err != nil || len(got) != 1 || got[0] != want {
+		if got, err := machine.Affinity(); err != nil || len(got) != 1 || got[0] != want {
 			t.Errorf("worker %d may run on %v (%v), want %d", members[rank], got, err, want)
 		}
 	})

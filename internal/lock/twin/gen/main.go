@@ -37,7 +37,7 @@ var originals = []original{
 	{dir: "internal/lock/proc", files: []string{"*.go"}, probe: "s.Probe", apart: true},
 	{dir: "lwlock", files: []string{"*.go"}, probe: "w.Probe", apart: true, renamed: map[string]string{"Worker": "LockWorker"}},
 	{dir: "bufstate", files: []string{"*.go"}, probe: "w.self.Probe", apart: true, renamed: map[string]string{"Worker": "BufferWorker"}},
-	{dir: "internal/workload/pgbench", files: []string{"*.go"}, probe: "c.locks.Probe"},
+	{dir: "internal/pgbench", files: []string{"*.go"}, probe: "c.locks.Probe"},
 	{dir: "scenarios", files: []string{"lwlock*.go", "bufstate*.go", "waitlist*.go", "pgbench*.go"}},
 }
 

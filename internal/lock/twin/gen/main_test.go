@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/testing/testenv"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 func TestTwinsAreCurrent(t *testing.T) {
-	root := testenv.Root(t)
+	root := testutil.Root(t)
 	for _, o := range originals {
 		want, err := generate(root, o)
 		if err != nil {
@@ -34,7 +34,7 @@ func TestAChangeThatTheTablesDoNotCoverIsRefused(t *testing.T) {
 		{"value = *variable", "value = (*variable)", "no line of lwlock.checkVar"},
 		{"w.Unpark(w)", "other.Unpark[S](w)", "has no twin"},
 	} {
-		plain, err := read(testenv.Root(t), lock)
+		plain, err := read(testutil.Root(t), lock)
 		if err != nil {
 			t.Fatal(err)
 		}

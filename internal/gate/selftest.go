@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/results"
+)
+
+// This file plans a sweep of workloads with known answers, and judges what
+// the harness made of them.
+
+// SelftestExperiments covers one worker, every CPU, twice as many, and on several sockets
+// a few workers on each.
+func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
+	for _, s := range harness.Scenarios() {
+		e := results.Experiment{Scenario: s.Name, Places: []string{"cores"}, Counts: slices.Compact([]int{1, cpus, 2 * cpus})}
+		if s.Name == harness.TwinsScenario {
+			e.Counts = e.Counts[1:]
+		}
+		all = append(all, e)
+		if sockets > 1 {
+			all = append(all, results.Experiment{Scenario: s.Name, Places: []string{"spread"}, Counts: []int{min(cpus, 2*sockets)}})
+		}
+	}
+	return all
+}
+
+// SelfStatus is the outcome of one check.
+type SelfStatus string
+
+// The statuses. An unsettled figure is off, but the sweep made no claim for it.
+const (
+	SelfOK        SelfStatus = "ok"
+	SelfUnsettled SelfStatus = "unsettled"
+	SelfFailed    SelfStatus = "failed"
+)
+
+// SelfCheck is one measured figure beside its known answer.
+type SelfCheck struct {
+	Name    string `json:"name"`
+	Place   string `json:"place"`
+	Workers int    `json:"workers"`
+	// The figure passes from Least to Most.
+	Expected float64           `json:"expected"`
+	Least    float64           `json:"least"`
+	Most     float64           `json:"most"`
+	Measured analysis.Estimate `json:"measured"`
+	Status   SelfStatus        `json:"status"`
+	// Meaning says what a check that did not pass implies for a sweep.
+	Meaning string `json:"meaning,omitempty"`
+}
+
+// SelftestReport is the outcome of a self-test.
+type SelftestReport struct {
+	// Passed requires that no check failed, and that at most a quarter are unsettled.
+	Passed bool        `json:"passed"`
+	Checks []SelfCheck `json:"checks"`
+}
+
+// Count returns how many checks have a status.
+func (r *SelftestReport) Count(status SelfStatus) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Checks), func(c SelfCheck) bool { return c.Status != status }))
+}
+
+const tolerance = 0.05
+
+var meanings = map[string]string{
+	"identical": "equal variants do not measure alike, so a sweep may name a winner that is none",
+	"slower":    "ratios are out of scale, so a sweep misstates every gain and loss",
+	"stalling":  "regular stalls are miscounted, so a sweep misjudges work that pauses to catch up",
+	"erratic":   "rare stalls are miscounted, so a sweep misjudges convoys and long waits",
+	"decaying":  "a sweep may report a rate that the work does not sustain",
+	"warming":   "a sweep may count start-up against work that runs well once warm",
+	"contended": "equal variants do not measure alike under contention, so a sweep may name a winner that is none",
+	"ceiling":   "a lock was counted as taken more often than it can be, or far less, so rates of contended work are wrong",
+	"scaling":   "private work does not scale with the CPUs, so a bend in a curve may be the machine's and not the lock's; see atomstress doctor",
+}
+
+// JudgeSelftest holds a sweep of [Experiments] on so many CPUs to the known answers.
+func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
+	r := new(SelftestReport)
+	var alone *analysis.Measurement
+	for _, curve := range s.Curves {
+		for _, p := range curve.Points {
+			add := func(name string, expected, least, most float64, measured analysis.Estimate, settled bool) {
+				c := SelfCheck{name, curve.Place, p.Workers, expected, least, most, measured, SelfOK, ""}
+				if c.Status = c.judge(settled); c.Status != SelfOK {
+					c.Meaning = meanings[name]
+				}
+				r.Checks = append(r.Checks, c)
+			}
+			ratio := func(name, variant string, expected float64) {
+				if m := p.Variant(variant); m != nil {
+					add(name, expected, expected*(1-tolerance), expected*(1+tolerance), m.Ratio, p.Unsettled(variant) == nil)
+				}
+			}
+			first := &p.Variants[0]
+			switch curve.Scenario {
+			case harness.TwinsScenario:
+				ratio("contended", "second", 1)
+			case harness.CeilingScenario:
+				// Handing the lock over takes time, but nothing can add any.
+				add("ceiling", 1, 0.8, 1.01, scaled(first.Throughput, float64(harness.Hold)/float64(time.Second)), true)
+			case harness.ShapesScenario:
+				for _, shape := range harness.Shapes[1:] {
+					ratio(shape.Name, shape.Name, shape.Ratio)
+				}
+				if p.Workers == 1 {
+					alone = first
+				} else if alone != nil {
+					// A full chip runs at a lower clock rate than one core does.
+					busy := float64(min(p.Workers, cpus))
+					add("scaling", busy, 0.65*busy, (1+tolerance)*busy, quotient(first.Throughput, alone.Throughput), !first.Unsettled && !alone.Unsettled)
+				}
+			}
+		}
+	}
+	r.Passed = len(r.Checks) > 0 && r.Count(SelfFailed) == 0 && 4*r.Count(SelfUnsettled) <= len(r.Checks)
+	return r
+}
+
+// judge fails a figure only if it is out of range and sure of itself. With dozens
+// of checks, a 95% interval would miss in most self-tests, so it takes a wider one.
+func (c SelfCheck) judge(settled bool) SelfStatus {
+	const falseFailure = 0.001
+	m := c.Measured
+	switch {
+	case !m.HasInterval() || !settled:
+		return SelfUnsettled
+	case c.Least <= m.Value && m.Value <= c.Most:
+		return SelfOK
+	}
+	t := distuv.StudentsT{Sigma: 1, Nu: float64(m.Runs - 1)}
+	if reach := math.Log(m.High/m.Value) * t.Quantile(falseFailure/2) / t.Quantile(0.025); math.Abs(math.Log(m.Value/c.Expected)) < reach {
+		return SelfUnsettled
+	}
+	return SelfFailed
+}
+
+func scaled(e analysis.Estimate, by float64) analysis.Estimate {
+	e.Value, e.Low, e.High = e.Value*by, e.Low*by, e.High*by
+	return e
+}
+
+// quotient is the ratio of two rates that were not measured together.
+func quotient(a, b analysis.Estimate) analysis.Estimate {
+	value, reach := a.Value/b.Value, math.Exp(math.Hypot(math.Log(a.High/a.Value), math.Log(b.High/b.Value)))
+	return analysis.Estimate{Value: value, Low: value / reach, High: value * reach, Runs: min(a.Runs, b.Runs)}
+}
+
+// Where says at which point the check was made.
+func (c SelfCheck) Where() string {
+	if c.Place == "spread" {
+		return fmt.Sprint(c.Workers, " across sockets")
+	}
+	return fmt.Sprint(c.Workers)
+}

@@ -1,0 +1,119 @@
+package gate
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/results"
+)
+
+const cpus = 16
+
+// longLoop is a shape's operations a microsecond in a plain loop, once warm.
+func longLoop(s harness.Shape, random *rand.Rand) float64 {
+	const warm, counted = 50_000, 2_000_000
+	took := 0.0
+	for i := range counted {
+		took += s.Cost(warm+i, random)
+	}
+	return counted / took
+}
+
+// medianSlice is what the median of 2 ms slices that each start afresh makes of it.
+func medianSlice(s harness.Shape, random *rand.Rand) float64 {
+	counts := make([]int, 21)
+	for i := range counts {
+		for took := s.Cost(0, random); took < 2000; took += s.Cost(counts[i], random) {
+			counts[i]++
+		}
+	}
+	slices.Sort(counts)
+	return float64(counts[len(counts)/2]) / 2000
+}
+
+// judged makes up a sweep on two sockets. Edit may change the rate of any series.
+func judged(estimator func(harness.Shape, *rand.Rand) float64, edit func(s results.Series, rate float64) float64) *SelftestReport {
+	random := rand.New(rand.NewPCG(1, 2))
+	r := &results.Result{Complete: true}
+	r.Header.Plan.Experiments = SelftestExperiments(cpus, 2)
+	for _, e := range r.Header.Plan.Experiments {
+		for _, point := range e.Points() {
+			for run := range 8 {
+				add := func(variant string, rate float64) {
+					s := results.Series{Run: run, Point: point, Variant: variant, NS: []int64{1e9}}
+					s.Ops = []uint64{uint64(edit(s, rate) * (1 + 0.002*random.NormFloat64()))}
+					r.Series = append(r.Series, s)
+				}
+				switch e.Scenario {
+				case harness.CeilingScenario:
+					add("held", 980)
+				case harness.TwinsScenario:
+					add("first", 5e7)
+					add("second", 5e7)
+				default:
+					for _, shape := range harness.Shapes {
+						add(shape.Name, 1e6*estimator(shape, random)*float64(min(cpus, point.Workers)))
+					}
+				}
+			}
+		}
+	}
+	return JudgeSelftest(analysis.Summarize(r), cpus)
+}
+
+func failures(r *SelftestReport) (names []string) {
+	for _, c := range r.Checks {
+		if c.Status == SelfFailed && c.Meaning != "" {
+			names = append(names, c.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func unedited(_ results.Series, rate float64) float64 { return rate }
+
+func truth(s harness.Shape, _ *rand.Rand) float64 { return s.Ratio }
+
+func TestALongLoopPasses(t *testing.T) {
+	if r := judged(longLoop, unedited); !r.Passed || r.Count(SelfOK) != 4*6+3+4+3 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestMediansOfFreshSlicesFail(t *testing.T) {
+	if r := judged(medianSlice, unedited); r.Passed || !slices.Equal(failures(r), []string{"decaying", "erratic", "stalling", "warming"}) {
+		t.Errorf("passed %v, with the failures %v", r.Passed, failures(r))
+	}
+}
+
+func TestEveryOtherCheckCanFail(t *testing.T) {
+	for name, wrong := range map[string]func(results.Series) bool{
+		"identical": func(s results.Series) bool { return s.Variant == "identical" },
+		"slower":    func(s results.Series) bool { return s.Variant == "slower" && s.Place == "spread" },
+		"contended": func(s results.Series) bool { return s.Variant == "second" },
+		"ceiling":   func(s results.Series) bool { return s.Variant == "held" && s.Workers == 2*cpus },
+		"scaling":   func(s results.Series) bool { return s.Scenario == harness.ShapesScenario && s.Workers == 2*cpus },
+	} {
+		r := judged(truth, func(s results.Series, rate float64) float64 {
+			if wrong(s) {
+				return 1.08 * rate
+			}
+			return rate
+		})
+		if r.Passed || !slices.Equal(failures(r), []string{name}) {
+			t.Errorf("with %s 8%% high: passed %v, with the failures %v", name, r.Passed, failures(r))
+		}
+	}
+}
+
+func TestNoiseIsNoFailureAndNoPass(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	r := judged(truth, func(_ results.Series, rate float64) float64 { return rate * (0.4 + random.Float64()) })
+	if r.Passed || r.Count(SelfFailed) > 0 {
+		t.Errorf("passed %v, with the failures %v", r.Passed, failures(r))
+	}
+}

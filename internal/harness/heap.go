@@ -1,0 +1,23 @@
+package harness
+
+import "runtime/metrics"
+
+// noticeableBytes is more than the harness itself allocates round a slice.
+const noticeableBytes = 256 << 10
+
+// heapUse is the process's running totals.
+type heapUse struct{ bytes, cycles uint64 }
+
+func (h heapUse) since(old heapUse) heapUse {
+	return heapUse{h.bytes - old.bytes, h.cycles - old.cycles}
+}
+
+// heap is cheap, and counts bytes only to within each P's cache.
+func (c *Crew) heap() heapUse {
+	if !c.Collected {
+		return heapUse{}
+	}
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/cycles/total:gc-cycles"}}
+	metrics.Read(samples)
+	return heapUse{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
+}

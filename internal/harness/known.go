@@ -1,0 +1,146 @@
+package harness
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/atomstress/atomstress/atomics"
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/scenarios"
+)
+
+// This file holds workloads whose rates follow from arithmetic, against which
+// the harness itself is checked.
+
+// Shape is private work whose cost depends on how much of it a worker has done.
+type Shape struct {
+	Name, Purpose string
+	// Cost is that of operation number i, in microseconds.
+	Cost func(i int, random *rand.Rand) float64
+	// Ratio is the rate that it sustains, over that of the first shape.
+	Ratio float64
+}
+
+func costs(cost float64, when bool) float64 {
+	if when {
+		return cost
+	}
+	return 1
+}
+
+// Shapes starts with the reference.
+var Shapes = []Shape{
+	{"steady", "1 µs an operation", func(int, *rand.Rand) float64 { return 1 }, 1},
+	{"identical", "the same again", func(int, *rand.Rand) float64 { return 1 }, 1},
+	{"slower", "1.5 µs an operation", func(int, *rand.Rand) float64 { return 1.5 }, 1 / 1.5},
+	{"stalling", "a 5 ms stall every 10,000 operations", func(i int, _ *rand.Rand) float64 { return costs(5001, i%10_000 == 9_999) }, 1 / 1.5},
+	{"erratic", "a 3 ms stall in one operation in 9,000", func(_ int, r *rand.Rand) float64 { return costs(3001, r.IntN(9_000) == 0) }, 0.75},
+	{"decaying", "half the speed after 25,000 operations", func(i int, _ *rand.Rand) float64 { return costs(2, i >= 25_000) }, 0.5},
+	{"warming", "a quarter of the speed for 6,000 operations", func(i int, _ *rand.Rand) float64 { return costs(4, i < 6_000) }, 1},
+}
+
+// Hold is how long each operation of the ceiling scenario keeps all others out.
+const Hold = time.Millisecond
+
+// The scenarios' names.
+const (
+	ShapesScenario  = "selftest-shapes"
+	CeilingScenario = "selftest-ceiling"
+	TwinsScenario   = "selftest-twins"
+)
+
+// Scenarios returns the shapes, a lock that cannot be taken more often than once a
+// [Hold], and two identical variants that fight over a word.
+func Scenarios() []scenarios.Scenario {
+	shapes := scenarios.Scenario{Name: ShapesScenario, Purpose: "Private work at known rates"}
+	for _, s := range Shapes {
+		shapes.Variants = append(shapes.Variants, scenarios.Variant{Name: s.Name, Purpose: s.Purpose, Build: s.build})
+	}
+	// Sharing nothing, like the shapes, it is as steady as they are.
+	shapes.Yardstick = scenarios.Variant{Name: "private-1", Build: Shapes[0].build}
+	return []scenarios.Scenario{shapes, {
+		Name: CeilingScenario, Purpose: "A lock that is held for a known time", Yardstick: shapes.Yardstick,
+		Variants: []scenarios.Variant{{Name: "held", Build: buildCeiling}},
+	}, {
+		Name: TwinsScenario, Purpose: "The same contended work twice", Yardstick: shapes.Yardstick,
+		Variants: []scenarios.Variant{{Name: "first", Build: buildContended}, {Name: "second", Build: buildContended}},
+	}}
+}
+
+func buildContended(env *scenarios.Env) scenarios.Workload {
+	word := scenarios.Shared[atomic.Uint64](env)
+	batch := func(n int) {
+		for range n {
+			word.Add(1)
+		}
+	}
+	return scenarios.Workload{
+		Start: func(*scenarios.Worker) scenarios.Batch { return batch },
+		Check: func(ops uint64) error { return sameCount(word.Load(), ops) },
+	}
+}
+
+func (s Shape) build(env *scenarios.Env) scenarios.Workload {
+	type state struct {
+		done   int
+		source rand.PCG
+		random rand.Rand
+	}
+	states := make([]*state, env.Workers)
+	return scenarios.Workload{
+		Start: func(w *scenarios.Worker) scenarios.Batch {
+			own := scenarios.Private[state](w)
+			own.source.Seed(env.Seed, uint64(w.ID))
+			own.random, states[w.ID] = *rand.New(&own.source), own
+			return func(n int) {
+				for range n {
+					scenarios.Work(s.Cost(own.done, &own.random) * env.Calibration).Do()
+					own.done++
+				}
+			}
+		},
+		Check: func(ops uint64) error {
+			var done uint64
+			for _, own := range states {
+				done += uint64(own.done)
+			}
+			return sameCount(done, ops)
+		},
+	}
+}
+
+// buildCeiling holds its lock by the clock, so that no calibration is involved.
+// Waiters sleep, as they must where they outnumber the CPUs.
+func buildCeiling(env *scenarios.Env) scenarios.Workload {
+	type lock struct {
+		held  atomic.Uint32
+		taken uint64
+	}
+	l := scenarios.Shared[lock](env)
+	batch := func(n int) {
+		for range n {
+			for l.held.Swap(1) != 0 {
+				sys.FutexWait(&l.held, 1)
+			}
+			for taken := time.Now(); time.Since(taken) < Hold; {
+				atomics.Pause()
+			}
+			l.taken++
+			l.held.Store(0)
+			sys.FutexWake(&l.held, 1)
+		}
+	}
+	return scenarios.Workload{
+		Start: func(*scenarios.Worker) scenarios.Batch { return batch },
+		Check: func(ops uint64) error { return sameCount(l.taken, ops) },
+	}
+}
+
+func sameCount(done, counted uint64) error {
+	if done != counted {
+		return fmt.Errorf("the workers did %d operations, and the harness counted %d", done, counted)
+	}
+	return nil
+}

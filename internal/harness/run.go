@@ -1,0 +1,112 @@
+package harness
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/atomstress/atomstress/results"
+)
+
+// Entrant is a new life, and how it is to be run.
+type Entrant struct {
+	Instance
+	results.Timing
+}
+
+// Warm brings the life to its steady state, and then a part of its cycle further,
+// from 0 to 1. Runs that all began at one phase would all miss the same stall.
+func (e Entrant) Warm(phase float64) error {
+	left := e.WarmUp + time.Duration(phase*float64(e.Cycle))
+	for ops := uint64(0); left > 0 || ops < e.WarmUpOps; {
+		length := max(left, e.WarmUp/8, 100*time.Microsecond)
+		o, err := e.Run(Order{Length: length})
+		if err != nil {
+			return err
+		}
+		if ops += o.Total; !o.Paused {
+			left -= length
+		}
+	}
+	return nil
+}
+
+// Run is one run of one point: rounds of one slice of each entrant.
+type Run struct {
+	Workers int
+	// Builds is how many builds take part, each with the same entrants in the same
+	// order. Zero means one.
+	Builds int
+	// Within is the time for the rounds. There is at least one.
+	Within time.Duration
+	Random *rand.Rand
+	// Now reads a clock that stands still during a pause.
+	Now func() time.Duration
+	// Outside returns what the whole machine says was withheld since it was last
+	// asked. It is coarse, and so is asked about several rounds at once.
+	Outside func() Loss
+}
+
+// round holds each entrant's outcome.
+type round []Outcome
+
+// Measure returns a series for each of the warm entrants, which lacks only its names.
+// How many rounds it runs depends on the clock and never on the figures.
+func (r Run) Measure(entrants []Entrant) ([]results.Series, error) {
+	const mostRounds, outsideSpan = 20_000, 250 * time.Millisecond
+	var rounds []round
+	var spent, unasked time.Duration
+	paused, judged := 0, 0
+	for more := true; more; {
+		started := r.Now()
+		next, whole, err := r.round(entrants)
+		if err != nil {
+			return nil, err
+		}
+		if !whole {
+			paused++
+			r.Outside() // What it says of this span is about the pause.
+			judged, unasked = len(rounds), 0
+			continue
+		}
+		rounds = append(rounds, next)
+		took := r.Now() - started
+		spent, unasked = spent+took, unasked+took
+		more = spent+spent/time.Duration(2*len(rounds)) <= r.Within && len(rounds) < mostRounds
+		if unasked >= outsideSpan || !more {
+			blame(rounds[judged:], r.Outside())
+			judged, unasked = len(rounds), 0
+		}
+	}
+	kept := undisturbed(rounds)
+	series := make([]results.Series, len(entrants))
+	for i, e := range entrants {
+		series[i] = seriesOf(kept, i, r.Workers, e.Timing)
+		series[i].Timing, series[i].SetAside = e.Timing, paused+len(rounds)-len(kept)
+	}
+	return series, nil
+}
+
+// round runs the entrants in a new order. It is not whole if there was a pause.
+func (r Run) round(entrants []Entrant) (_ round, whole bool, err error) {
+	outcomes := make(round, len(entrants))
+	for _, i := range r.order(len(entrants)) {
+		e := entrants[i]
+		if outcomes[i], err = e.Run(Order{Lead: e.Lead, Length: e.Slice}); err != nil || outcomes[i].Paused {
+			return nil, false, err
+		}
+	}
+	return outcomes, true, nil
+}
+
+// order shuffles the entrants, but keeps a variant's builds next to each other:
+// the closer two slices are, the more of the machine's moods they share.
+func (r Run) order(entrants int) (order []int) {
+	builds := max(1, r.Builds)
+	variants := entrants / builds
+	for _, variant := range r.Random.Perm(variants) {
+		for _, build := range r.Random.Perm(builds) {
+			order = append(order, build*variants+variant)
+		}
+	}
+	return order
+}

@@ -1,0 +1,141 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/results"
+)
+
+const privateSize = 16 << 10
+
+const movedAdvice = "a CPU went offline or the cpuset changed; restore it and use --resume, or leave it out with --cpus"
+
+// takeSeat pins the worker and then maps its memory, so that pages are local
+// by first touch even where binding is forbidden.
+func (w *worker) takeSeat() (err error) {
+	c := w.crew
+	var home []int
+	if len(c.Seats) > 0 {
+		seat := c.Seats[w.id]
+		if err := machine.Pin(seat.CPU); err != nil {
+			return fmt.Errorf("cannot pin worker %d to CPU %d (%w): %s", w.id, seat.CPU, err, movedAdvice)
+		}
+		if seat.Node >= 0 {
+			home = []int{seat.Node}
+		}
+	}
+	if w.private, err = sys.NewArena(privateSize, c.binder(home)); err != nil {
+		return err
+	}
+	w.private.Skip(1)
+	w.progress = (*atomic.Uint32)(unsafe.Pointer(&w.private.First()[0]))
+	if w.id > 0 {
+		return nil
+	}
+	// From run to run the shared state moves among enough lines to reach every
+	// cache slice, and every node when pages are interleaved.
+	lines := max(1024, len(c.SharedNodes)*os.Getpagesize()/sys.LineSize)
+	if c.shared, err = sys.NewArena(2*lines*sys.LineSize, c.binder(c.SharedNodes)); err == nil {
+		c.shared.Skip(int(c.Layout % uint64(lines)))
+	}
+	return err
+}
+
+func (c *Crew) binder(nodes []int) func([]byte) {
+	return func(memory []byte) {
+		if len(nodes) == 0 {
+			return
+		}
+		if err := machine.Bind(memory, nodes...); err != nil {
+			c.unbound.CompareAndSwap(nil, &err)
+		}
+	}
+}
+
+// currentCPU returns -1 where the kernel will not say.
+func currentCPU() int {
+	cpu, _, err := machine.Current()
+	if err != nil {
+		return -1
+	}
+	return cpu
+}
+
+// confirmSeats fails if the kernel moved a pinned worker, as it silently does
+// when the worker's CPU goes away.
+func (c *Crew) confirmSeats() error {
+	for id, seat := range c.Seats {
+		if cpu := c.workers[id].cpu; cpu >= 0 && cpu != seat.CPU {
+			return fmt.Errorf("worker %d was pinned to CPU %d but ran on CPU %d: %s", id, seat.CPU, cpu, movedAdvice)
+		}
+	}
+	return nil
+}
+
+// confirmAllowed does the same for workers that float.
+func (c *Crew) confirmAllowed() error {
+	if len(c.Seats) > 0 {
+		return nil
+	}
+	allowed, err := machine.Affinity()
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot confirm where the workers run: %w", err)
+	}
+	if want := slices.Sorted(slices.Values(c.Allowed)); !slices.Equal(allowed, want) {
+		return fmt.Errorf("the workers should have CPUs %v but have %v: %s", want, allowed, movedAdvice)
+	}
+	return nil
+}
+
+// Placement asks the kernel where the workers and their memory are. The error,
+// if any, says how the memory is not known to be where it should be.
+func (c *Crew) Placement() (results.Placement, error) {
+	var found results.Placement
+	var misplaced error
+	nodeOf := func(page *byte, want ...int) int {
+		node, err := machine.NodeOf(unsafe.Pointer(page))
+		if len(want) > 0 && want[0] >= 0 {
+			if err != nil {
+				misplaced = fmt.Errorf("the kernel would not say where memory is (%w)", err)
+			} else if !slices.Contains(want, node) {
+				misplaced = fmt.Errorf("memory meant for node %v is on node %d", want, node)
+			}
+		}
+		if err != nil {
+			return -1
+		}
+		return node
+	}
+	for id, w := range c.workers {
+		found.CPUs = append(found.CPUs, w.cpu)
+		if len(c.Seats) > 0 {
+			found.PrivateNodes = append(found.PrivateNodes, nodeOf(&w.private.First()[0], c.Seats[id].Node))
+		}
+	}
+	for page := range slices.Chunk(c.shared.First(), os.Getpagesize()) {
+		found.SharedNodes = append(found.SharedNodes, nodeOf(&page[0], c.SharedNodes...))
+	}
+	slices.Sort(found.SharedNodes)
+	found.SharedNodes = slices.Compact(found.SharedNodes)
+	// The kernel passes over a full node without a word.
+	if misplaced == nil && len(found.SharedNodes) < len(c.SharedNodes) {
+		misplaced = fmt.Errorf("memory meant for nodes %v is only on %v", c.SharedNodes, found.SharedNodes)
+	}
+	if err := c.unbound.Load(); err != nil {
+		misplaced = fmt.Errorf("memory could not be bound to a node (%w), so it lies where it was first touched", *err)
+	}
+	if c.diverted.Load() && len(c.Seats) > 0 && slices.ContainsFunc(c.SharedNodes, func(node int) bool { return node != c.Seats[0].Node }) {
+		misplaced = errors.New("state that holds pointers is on the Go heap, where the collector can see it, and --mem does not move it")
+	}
+	return found, misplaced
+}

@@ -1,0 +1,37 @@
+package harness
+
+import (
+	"sync/atomic"
+
+	"github.com/atomstress/atomstress/internal/sys"
+)
+
+type worker struct {
+	_       [sys.LineSize]byte
+	id      int
+	crew    *Crew
+	private *sys.Arena
+	// progress counts batches and lives in the private arena, on the worker's node.
+	progress *atomic.Uint32
+	// busy is set during a task.
+	busy atomic.Bool
+	// cpu is where the last task ended.
+	cpu int
+	_   [sys.LineSize]byte
+}
+
+func (w *worker) serve() {
+	c := w.crew
+	defer c.reportPanic()
+	c.claimThread()
+	for tasks := uint32(0); ; tasks++ {
+		c.begin.wait(tasks, 0)
+		w.busy.Store(true)
+		c.task(w)
+		w.busy.Store(false)
+		w.cpu = currentCPU()
+		if c.end.isLast(c.Workers) {
+			c.end.open()
+		}
+	}
+}

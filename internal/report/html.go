@@ -1,0 +1,154 @@
+package report
+
+import (
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/plots"
+)
+
+// This file writes results as one HTML page that needs no network and runs
+// no script.
+
+//go:embed page.html
+var pageSource string
+
+// drawnMetrics get figures. The other metrics are in the tables.
+var drawnMetrics = []string{"failed-cas", "parks", "p99", "fairness"}
+
+type page struct {
+	Title       string
+	Results     []result
+	Comparisons []comparison
+	// Opening is the picture of the first finding, and Figures the others.
+	Opening, Figures, Metrics []plots.Figure
+	Machines                  Grid
+	Key                       string
+	Warnings                  int
+}
+
+type result struct {
+	Label string
+	// Finding opens the page, with Next under it. Rest is folded away.
+	Finding            analysis.Finding
+	Next, Rest         []analysis.Finding
+	Doubts             string
+	Warnings, Commands []string
+	Curves             []curve
+}
+
+type curve struct{ Throughput, Roles, Metrics Grid }
+
+type comparison struct {
+	*analysis.Comparison
+	Against string
+	Detail  string
+	Figures []plots.Figure
+}
+
+// HTML writes the page for some results, and for comparisons of them if any.
+func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*analysis.Comparison) error {
+	p := page{Machines: Machines(summaries), Key: Key}
+	var labels []string
+	for _, s := range summaries {
+		labels = append(labels, s.Label)
+		p.Results = append(p.Results, describe(s))
+		p.Warnings += len(s.Warnings)
+	}
+	p.Title = text.List(labels)
+	for _, c := range comparisons {
+		var detail strings.Builder
+		if err := gate.WriteText(&detail, c); err != nil {
+			return err
+		}
+		figures, err := plots.DrawComparison(c, "svg")
+		if err != nil {
+			return err
+		}
+		p.Comparisons = append(p.Comparisons, comparison{c, gate.Build(c.New) + " against " + gate.Build(c.Old), detail.String(), figures})
+	}
+	if err := p.draw(summaries); err != nil {
+		return err
+	}
+	// Parsed here, so that the processes that measure do not pay for it at start.
+	layout, err := template.New("page").Funcs(template.FuncMap{"plain": text.Plain, "source": imageSource}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	return layout.Execute(w, p)
+}
+
+func describe(s *analysis.Summary) result {
+	findings := analysis.Findings(s)
+	shown := min(len(findings), 4)
+	r := result{Label: s.Label, Finding: findings[0], Next: findings[1:shown], Rest: findings[shown:], Doubts: Doubts(s), Warnings: s.Warnings, Commands: Commands(s.Header.Plan)}
+	for _, c := range s.Curves {
+		if len(c.Variants) > 0 {
+			r.Curves = append(r.Curves, curve{Throughput(c), Roles(c), Metrics(c)})
+		}
+	}
+	return r
+}
+
+func (p *page) draw(summaries []*analysis.Summary) (err error) {
+	sizes := make([]int, len(summaries))
+	for i, s := range summaries {
+		sizes[i] = s.Header.Machine.CPUs
+	}
+	o := plots.Options{Format: "svg", PerCPU: slices.Min(sizes) > 0 && slices.Min(sizes) < slices.Max(sizes)}
+	if p.Figures, err = plots.Draw(summaries, o); err != nil {
+		return err
+	}
+	p.Opening, p.Figures = pictureOf(p.Results[0].Finding, p.Figures)
+	for _, o.Metric = range drawnMetrics {
+		if slices.ContainsFunc(summaries, func(s *analysis.Summary) bool { return hasMetric(s, o.Metric) }) {
+			figures, err := plots.Draw(summaries, o)
+			if err != nil {
+				return err
+			}
+			p.Metrics = append(p.Metrics, figures...)
+		}
+	}
+	return nil
+}
+
+// pictureOf picks the figure that answers a preset's question, or else the first
+// and the last of the finding's scenario: the last is its heat map, if it has one.
+func pictureOf(finding analysis.Finding, figures []plots.Figure) (picked, others []plots.Figure) {
+	for _, scenario := range []string{"", finding.Curve.Scenario} {
+		if picked = slices.DeleteFunc(slices.Clone(figures), func(f plots.Figure) bool { return f.Scenario != scenario }); len(picked) > 0 {
+			break
+		}
+	}
+	if len(picked) > 2 {
+		picked = slices.Delete(picked, 1, len(picked)-1)
+	}
+	return picked, slices.DeleteFunc(figures, func(f plots.Figure) bool {
+		return slices.ContainsFunc(picked, func(p plots.Figure) bool { return p.Name == f.Name })
+	})
+}
+
+func hasMetric(s *analysis.Summary, name string) bool {
+	for _, c := range s.Curves {
+		for _, p := range c.Points {
+			for _, m := range p.Variants {
+				if _, ok := m.Metrics[name]; ok {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// imageSource is safe as a URL whatever the figure holds, since it is all base64.
+func imageSource(f plots.Figure) template.URL {
+	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(f.Data))
+}

@@ -1,0 +1,57 @@
+package sys
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Allocator is an [Arena], or something that stands for one.
+type Allocator interface {
+	Alloc(size int) unsafe.Pointer
+}
+
+// Collected is an arena in a process whose garbage collector may run.
+type Collected struct {
+	*Arena
+	// Diverted is called for each value that had to go on the Go heap.
+	Diverted func()
+}
+
+// Make returns n adjacent zero values on lines of their own. It never puts a
+// pointer where a running collector would miss it.
+func Make[T any](from Allocator, n int) []T {
+	size := int(reflect.TypeFor[T]().Size())
+	collected, ok := from.(Collected)
+	if !ok || !holdsPointers(reflect.TypeFor[T]()) {
+		return unsafe.Slice((*T)(from.Alloc(n*size)), n)
+	}
+	collected.Diverted()
+	if n == 1 {
+		return unsafe.Slice(&new(padded[T]).value, 1)
+	}
+	margin := (LineSize + size - 1) / size
+	return make([]T, n+2*margin)[margin : margin+n : margin+n]
+}
+
+type padded[T any] struct {
+	_     [LineSize]byte
+	value T
+	_     [LineSize]byte
+}
+
+func holdsPointers(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() > 0 && holdsPointers(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if holdsPointers(field.Type) {
+				return true
+			}
+		}
+		return false
+	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Pointer, reflect.Slice, reflect.String, reflect.UnsafePointer:
+		return true
+	}
+	return false
+}

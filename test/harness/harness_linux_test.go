@@ -1,0 +1,211 @@
+//go:build amd64 || arm64
+
+package harness_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/results"
+)
+
+func program(t *testing.T, args string) (cmd *exec.Cmd, stdout, stderr *strings.Builder) {
+	if harness.Race() {
+		t.Skip("race builds refuse to time anything")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd, stdout, stderr = exec.CommandContext(t.Context(), self, strings.Fields(args)...), new(strings.Builder), new(strings.Builder)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.TempDir(), append(os.Environ(), asProgram+"=1", "GOGC=100"), stdout, stderr
+	return cmd, stdout, stderr
+}
+
+func resultOf(t *testing.T, cmd *exec.Cmd) *results.Result {
+	t.Helper()
+	r, err := results.ReadFile(filepath.Join(cmd.Dir, "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// sweep returns what a sweep printed and, if it exited with 0, what it measured.
+func sweep(t *testing.T, wantCode int, args string) (*analysis.Summary, string) {
+	t.Helper()
+	cmd, stdout, stderr := program(t, "sweep --no-plots --out out --runs 2 "+args)
+	if cmd.Run(); cmd.ProcessState.ExitCode() != wantCode {
+		t.Fatalf("sweep %s: %v, want exit %d\n%s", args, cmd.ProcessState, wantCode, stderr)
+	}
+	if wantCode != 0 {
+		return nil, stderr.String()
+	}
+	return analysis.Summarize(resultOf(t, cmd)), stdout.String()
+}
+
+func TestUsersCodeRunsAsInProduction(t *testing.T) {
+	t.Setenv("GODEBUG", "panicnil=1")
+	s, _ := sweep(t, 0, "own --variants global,global-too,allocates,debugged --workers 2 --time 3s")
+	p := s.Curves[0].Points[0]
+	if none, one := p.Variant("global").Metrics["allocs"], p.Variant("allocates").Metrics["allocs"]; none > 0.1 || math.Abs(one-1) > 0.1 {
+		t.Errorf("%v and %v allocations an operation, want 0 and 1", none, one)
+	}
+}
+
+func TestASettingReachesOnlyItsVariant(t *testing.T) {
+	s, _ := sweep(t, 0, "own --variants global,wants-7:knob=7,floats:place=none --workers 1 --time 2s --no-profile")
+	if m := s.Curves[0].Points[0].Variant("wants-7:knob=7"); m == nil || m.Ratio.Runs != 2 {
+		t.Errorf("it was not paired with the reference: %+v", m)
+	}
+	if _, said := sweep(t, 3, "own --variants wants-7:knob=7,wants-7 --workers 1 --time 2s"); !strings.Contains(said, "variant wants-7: violation: knob is 0") {
+		t.Error(said)
+	}
+}
+
+func TestEachRoleHasItsRateAndWait(t *testing.T) {
+	s, said := sweep(t, 0, "pipe --workers 1,3 --time 1s")
+	points := s.Curves[0].Points
+	roles := points[0].Variants[0].Roles
+	if len(points) != 1 || len(roles) != 2 || !strings.Contains(said, "producer") {
+		t.Fatalf("%d points, and the roles %+v:\n%s", len(points), roles, said)
+	}
+	// Every item that is sent is received.
+	for _, role := range roles {
+		if share := role.Throughput.Value / points[0].Variants[0].Throughput.Value; math.Abs(share-0.5) > 1e-6 || role.P99 <= 0 {
+			t.Errorf("%+v has %v of the operations", role, share)
+		}
+	}
+}
+
+// The lock is held by the clock, so no machine can beat the ceiling.
+func TestNoRateIsAboveItsCeiling(t *testing.T) {
+	for _, model := range []string{"kernel", "go"} {
+		s, _ := sweep(t, 0, harness.CeilingScenario+" --workers 1,24 --time 3s --no-profile --sched "+model)
+		for _, p := range s.Curves[0].Points {
+			if rate := p.Variants[0].Throughput.Value; rate <= 0 || rate > 1/harness.Hold.Seconds() {
+				t.Errorf("%d workers under --sched %s: %v a second", p.Workers, model, rate)
+			}
+		}
+	}
+}
+
+func TestRunningOutIsNoViolation(t *testing.T) {
+	for _, variant := range []string{"vast-shared", "vast-heap"} {
+		if _, said := sweep(t, 2, "own --workers 1 --time 2s --variants "+variant); !strings.Contains(said, "ran out of memory: raise") {
+			t.Error(said)
+		}
+	}
+}
+
+// One slice of 200 workers that sleep in turn takes 20 s.
+func TestAHopelessBudgetIsRefusedWithTheTimeNeeded(t *testing.T) {
+	_, said := sweep(t, 2, "own --variants glacial --workers 200 --sched go --time 8s")
+	_, rest, _ := strings.Cut(said, "needs about --time ")
+	word, _, _ := strings.Cut(rest, ",")
+	if needed, err := time.ParseDuration(word); err != nil || needed < 40*time.Second {
+		t.Error(said)
+	}
+}
+
+func TestAPauseReachesTheChildrenAndIsNoData(t *testing.T) {
+	const pause = 2 * time.Second
+	cmd, _, stderr := program(t, "sweep fetch-add --variants tuned --workers 1 --runs 3 --time 3s --hang-after 1s --no-profile --no-plots --out out")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// The second run's child is in its rounds once it has used some CPU time.
+	child := 0
+	for deadline := time.Now().Add(time.Minute); child == 0 && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		if r, err := results.ReadFile(filepath.Join(cmd.Dir, "out")); err == nil && len(r.Series) > 0 {
+			child = busyChild(cmd.Process.Pid)
+		}
+	}
+	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGTSTP); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(pause)
+	if _, err := os.Stat(fmt.Sprint("/proc/", child)); err == nil && busyChild(cmd.Process.Pid) == child && !sys.Stopped(child) {
+		t.Error("the child ran on")
+	}
+	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v\n%s", err, stderr)
+	}
+	for _, s := range resultOf(t, cmd).Series {
+		if longest := time.Duration(slices.Max(s.NS)); longest >= pause {
+			t.Errorf("run %d kept a slice of %v", s.Run, longest)
+		}
+	}
+}
+
+// busyChild returns a live child that has had 50 ms of CPU time, or zero.
+func busyChild(parent int) int {
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		const state, ppid, utime = 0, 1, 11
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if len(fields) > utime && fields[ppid] == strconv.Itoa(parent) && fields[state] != "Z" {
+			if ticks, _ := strconv.Atoi(fields[utime]); ticks >= 5 {
+				pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+				return pid
+			}
+		}
+	}
+	return 0
+}
+
+// Every other setting is a thousand times slower, which no noise can hide.
+func TestTuneFindsTheValley(t *testing.T) {
+	cmd, stdout, stderr := program(t, "tune own --variant valley --set knob=1..9 --workers 1 --time 6s --json")
+	var answer struct {
+		Best    map[string]string
+		Winner  struct{ Values map[string]string }
+		Command string
+	}
+	if err := cmd.Run(); err != nil || json.Unmarshal([]byte(stdout.String()), &answer) != nil {
+		t.Fatalf("%v\n%s%s", err, stdout, stderr)
+	}
+	if answer.Winner.Values["knob"] != "6" || answer.Best["knob"] == "" || !strings.Contains(answer.Command, "valley,valley:knob=6") {
+		t.Error(stdout)
+	}
+}
+
+func TestTuneAndSelftestRefuse(t *testing.T) {
+	for args, want := range map[string]string{
+		"tune own":                                   "nothing to tune",
+		"tune own --set knob=3":                      "nothing to tune",
+		"tune own --set knb=1..3":                    "it has knob",
+		"tune own --set knob":                        "name=value",
+		"tune own --set knob=1..30":                  "0 to 9",
+		"tune own --set knob=1..3 --workers 1,2":     "name one count",
+		"tune own --set knob=1..3 --time 0":          "out of range",
+		"tune own --set knob=1..3 --time 1s":         "needs at least --time",
+		"tune own --set knob=1..3 --max-p99 soon":    "such as 50us",
+		"tune own --set knob=1..3 --min-fairness 90": "0 to 1",
+		"selftest --time 0":                          "out of range",
+		"selftest --time 100ms":                      "needs at least --time",
+	} {
+		cmd, _, stderr := program(t, args)
+		if cmd.Run(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s: %v, want %q in: %s", args, cmd.ProcessState, want, stderr)
+		}
+	}
+}
