@@ -7,8 +7,13 @@ import (
 	"testing"
 )
 
-// This file finds what some tests need from outside the module.
-// A test skips when its need is missing, except under CI, where it fails.
+// Long skips t, a slow test, unless ATOMSTRESS_LONG is set, as it is in CI.
+func Long(t testing.TB) {
+	t.Helper()
+	if os.Getenv("ATOMSTRESS_LONG") == "" {
+		t.Skip("slow: set ATOMSTRESS_LONG=1 to run it")
+	}
+}
 
 // Missing skips t, or fails it under CI, for lack of what.
 func Missing(t testing.TB, what string) {
@@ -48,9 +53,14 @@ func Root(t testing.TB) string {
 }
 
 // Shared returns a path in the folder of outside test data beside the checkout.
+// A clone has no such folder, so t then skips, under CI too.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(t), "..", "shared", name)
+	folder := filepath.Join(Root(t), "..", "shared")
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("needs ../shared/%s beside the checkout", name)
+	}
+	path := filepath.Join(folder, name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "../shared/"+name+" beside the checkout")
 	}
