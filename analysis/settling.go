@@ -42,7 +42,9 @@ func settling(series []results.Series) (trend Estimate, unsettled bool) {
 	return ratioEstimate(nil, intervalMiss), false
 }
 
-func unsettled(series []results.Series) bool {
+// StillChanging reports whether the rate of one variant at one point still
+// depended on how long the work had run.
+func StillChanging(series []results.Series) bool {
 	_, unsettled := settling(series)
 	return unsettled
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -94,7 +94,7 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		a.warnf("the baseline's first day does not know its commit, so check --rebuild cannot use it")
 	}
 	fmt.Fprintf(a.stdout, "saved %s (%s)\n", text.Plain(saved.Path), facts)
-	return gate.WriteLimits(a.stdout, saved.Result.Header.Plan, analysis.Limits(saved.Result, float64(c.Threshold)))
+	return gate.WriteLimits(a.stdout, saved.Result.Header.Plan, compare.Limits(saved.Result, float64(c.Threshold)))
 }
 
 // commitOf returns the commit that was measured: the user's word, or the build's

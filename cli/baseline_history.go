@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
@@ -74,7 +74,7 @@ func (a *app) showHistory(paths []string, out string) error {
 	if leftOut > 0 {
 		a.warnf("left out %s of another machine class or harness than the last", text.Count(leftOut, "result"))
 	}
-	title, trends := paths[len(paths)-1], analysis.Trends(timeline)
+	title, trends := paths[len(paths)-1], compare.Trends(timeline)
 	if len(trends) == 0 {
 		return fmt.Errorf("%s holds no measurements", title)
 	}

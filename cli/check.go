@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -72,8 +72,8 @@ func (c *checkCmd) Run(a *app) error {
 		if c.Name != "" {
 			which += " named " + c.Name
 		}
-		return a.deliverVerdict(&analysis.Comparison{
-			Verdict: analysis.CannotJudge, Reason: analysis.NoBaseline, Threshold: float64(c.Threshold),
+		return a.deliverVerdict(&compare.Comparison{
+			Verdict: compare.CannotJudge, Reason: compare.NoBaseline, Threshold: float64(c.Threshold),
 			Explanation: fmt.Sprintf("Cannot judge: %s has %s for this machine class, %s. See what it has with atomstress baseline list, "+
 				"or make one with atomstress sweep --preset ci and atomstress baseline save.", c.Dir, which, class),
 		}, c.verdictFlags, "")
@@ -154,12 +154,12 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 
 func (c *checkCmd) checkOne(a *app, b storedBaseline, sweep sweepCmd) error {
 	if len(b.Series) == 0 || !b.Complete {
-		reason := analysis.Incomplete
+		reason := compare.Incomplete
 		if len(b.Series) == 0 {
-			reason = analysis.NoBaseline
+			reason = compare.NoBaseline
 		}
-		return a.deliverVerdict(&analysis.Comparison{
-			Verdict: analysis.CannotJudge, Reason: reason, Threshold: float64(c.Threshold),
+		return a.deliverVerdict(&compare.Comparison{
+			Verdict: compare.CannotJudge, Reason: reason, Threshold: float64(c.Threshold),
 			Explanation: fmt.Sprintf("Cannot judge: %s is empty or truncated. Restore it, or replace it with atomstress baseline save --force.", b.Path),
 		}, c.verdictFlags, "")
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/testutil"
 )
@@ -80,7 +80,7 @@ func TestCheckRebuildsAUsersProgram(t *testing.T) {
 
 	var d gate.Document
 	printed := run(program, "check", "--rebuild", "--time", "4s", "--json", "--no-plots", "--out", "checked")
-	if err := json.Unmarshal([]byte(printed), &d); err != nil || d.Verdict == analysis.Pass || len(d.Changes) != 1 || !d.Changes[0].Rebuilt || *d.Changes[0].Change > -0.5 {
+	if err := json.Unmarshal([]byte(printed), &d); err != nil || d.Verdict == compare.Pass || len(d.Changes) != 1 || !d.Changes[0].Rebuilt || *d.Changes[0].Change > -0.5 {
 		t.Errorf("%v: %s", err, printed)
 	}
 	if old := readSweep(t, filepath.Join(dir, "checked", rebuiltDir, "old.jsonl")); old.Header.Tool.Commit != first {

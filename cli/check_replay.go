@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
@@ -54,8 +54,8 @@ func (r *replay) run() (err error) {
 	if err = cmp.Or(err, r.ctx.Err()); err != nil {
 		return err
 	}
-	if r.obstacle != nil && c.Verdict == analysis.CannotJudge {
-		c.Reason, c.Explanation = analysis.CannotRebuild, fmt.Sprintf("%s Rebuilding failed: %v.", c.Explanation, r.obstacle)
+	if r.obstacle != nil && c.Verdict == compare.CannotJudge {
+		c.Reason, c.Explanation = compare.CannotRebuild, fmt.Sprintf("%s Rebuilding failed: %v.", c.Explanation, r.obstacle)
 	} else if r.obstacle != nil {
 		c.Notes = append(c.Notes, fmt.Sprintf("This rests on stored numbers alone. Rebuilding failed: %v.", r.obstacle))
 	}
@@ -97,14 +97,14 @@ func (r *replay) buildOld() (build baseline.Build, ok bool) {
 
 // byStoredNumbers replays the whole plan, and then settles what is doubtful with
 // the old build if it can, or else with more runs.
-func (r *replay) byStoredNumbers() (c *analysis.Comparison, err error) {
+func (r *replay) byStoredNumbers() (c *compare.Comparison, err error) {
 	parts := 3
 	if r.old != nil {
 		parts = 16 // It need only find the points that are plainly fine.
 	}
 	err = r.measure(&r.config, parts, func(session *sweep.Session) (err error) {
 		if r.old != nil {
-			c = analysis.Compare(r.baseline.Result, session.Result(), r.flags.compareOptions())
+			c = compare.Results(r.baseline.Result, session.Result(), r.flags.compareOptions())
 			if len(c.Doubtful()) == 0 {
 				return nil
 			}
@@ -120,7 +120,7 @@ func (r *replay) byStoredNumbers() (c *analysis.Comparison, err error) {
 }
 
 // byBuilds interleaves the two builds on the cells that stored numbers left doubtful.
-func (r *replay) byBuilds(stored *analysis.Comparison, build baseline.Build) (*analysis.Comparison, error) {
+func (r *replay) byBuilds(stored *compare.Comparison, build baseline.Build) (*compare.Comparison, error) {
 	config := r.config
 	config.Dir, config.Header.Plan.Experiments = filepath.Join(config.Dir, rebuiltDir), experimentsFor(config.Header.Plan, stored.Doubtful())
 	fmt.Fprintf(r.stderr, "interleaving with commit %.12s at %s\n", r.old.id, text.Count(len(config.Header.Plan.Experiments), "doubtful point"))
@@ -134,12 +134,12 @@ func (r *replay) byBuilds(stored *analysis.Comparison, build baseline.Build) (*a
 }
 
 // byBuildsAlone is for a baseline whose numbers this harness cannot use.
-func (r *replay) byBuildsAlone() (*analysis.Comparison, error) {
+func (r *replay) byBuildsAlone() (*compare.Comparison, error) {
 	build, ok := r.buildOld()
 	if !ok {
 		unmeasured := &results.Result{Header: r.config.Header}
 		unmeasured.Header.Tool = harness.Tool()
-		c := analysis.Compare(r.baseline.Result, unmeasured, r.flags.compareOptions())
+		c := compare.Results(r.baseline.Result, unmeasured, r.flags.compareOptions())
 		c.OnlyOld = nil
 		return c, nil
 	}
@@ -150,7 +150,7 @@ func (r *replay) byBuildsAlone() (*analysis.Comparison, error) {
 	return c, err
 }
 
-func (r *replay) interleave(config *sweep.Config, build baseline.Build) (c *analysis.Comparison, err error) {
+func (r *replay) interleave(config *sweep.Config, build baseline.Build) (c *compare.Comparison, err error) {
 	config.Against = build.Path
 	err = r.measure(config, 8, func(session *sweep.Session) (err error) {
 		c, err = r.settle(session, nil, r.flags.verdictFlags, r.left)
@@ -189,7 +189,7 @@ func (r *replay) measure(config *sweep.Config, parts int, then func(*sweep.Sessi
 }
 
 // experimentsFor narrows a plan to some cells, with an experiment for each point.
-func experimentsFor(p results.Plan, cells []analysis.Cell) (narrow []results.Experiment) {
+func experimentsFor(p results.Plan, cells []compare.Cell) (narrow []results.Experiment) {
 	wanted := map[results.Key][]string{}
 	for _, cell := range cells {
 		wanted[cell.Key()] = append(wanted[cell.Key()], cell.Variant)

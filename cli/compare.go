@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
@@ -39,8 +39,8 @@ func (t *lossThreshold) UnmarshalText(value []byte) error {
 	return nil
 }
 
-func (f verdictFlags) compareOptions() analysis.CompareOptions {
-	return analysis.CompareOptions{Threshold: float64(f.Threshold), Absolute: f.Absolute, OtherMachine: f.OtherMachine}
+func (f verdictFlags) compareOptions() compare.Options {
+	return compare.Options{Threshold: float64(f.Threshold), Absolute: f.Absolute, OtherMachine: f.OtherMachine}
 }
 
 type compareCmd struct {
@@ -79,7 +79,7 @@ func (c *compareCmd) compare(a *app) error {
 	if err := a.align(old, new); err != nil {
 		return err
 	}
-	return a.deliverVerdict(analysis.Compare(old, new, c.compareOptions()), c.verdictFlags, c.Out)
+	return a.deliverVerdict(compare.Results(old, new, c.compareOptions()), c.verdictFlags, c.Out)
 }
 
 // readForVerdict passes on the result's warnings, which a verdict does not show.
@@ -96,7 +96,7 @@ func (a *app) readForVerdict(path string) (*results.Result, error) {
 
 // deliverVerdict prints c, draws it into dir unless that is empty, and returns
 // its exit status.
-func (a *app) deliverVerdict(c *analysis.Comparison, f verdictFlags, dir string) error {
+func (a *app) deliverVerdict(c *compare.Comparison, f verdictFlags, dir string) error {
 	write := gate.WriteText
 	switch {
 	case f.JSON:
@@ -117,11 +117,11 @@ func (a *app) deliverVerdict(c *analysis.Comparison, f verdictFlags, dir string)
 		}
 	}
 	switch {
-	case c.Verdict == analysis.Pass:
+	case c.Verdict == compare.Pass:
 		return nil
-	case c.Verdict == analysis.Regression:
+	case c.Verdict == compare.Regression:
 		return exitError{code: exitRegression}
-	case c.Reason == analysis.TooNoisy && f.Unsure == "pass":
+	case c.Reason == compare.TooNoisy && f.Unsure == "pass":
 		a.warnf("a regression is not ruled out; passing because of --unsure pass")
 		return nil
 	}

@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -24,7 +24,7 @@ func (a *app) judge(s gate.Sweep, old *results.Result, f verdictFlags, remaining
 
 // settle compares a measured sweep with old, or with its other build if it has
 // one, and measures doubtful points again within the remaining time.
-func (a *app) settle(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration) (*analysis.Comparison, error) {
+func (a *app) settle(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration) (*compare.Comparison, error) {
 	return gate.Settle(a.ctx, s, old, f.compareOptions(), remaining, func(points int) {
 		fmt.Fprintf(a.stderr, "measuring %s again\n", text.Count(points, "doubtful point"))
 	})

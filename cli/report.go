@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/sys"
 )
@@ -57,7 +57,7 @@ func (c *reportCmd) compose(a *app, page io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var comparisons []*analysis.Comparison
+	var comparisons []*compare.Comparison
 	if c.Baseline != "" {
 		old, err := a.readForVerdict(c.Baseline)
 		if err != nil {
@@ -66,7 +66,7 @@ func (c *reportCmd) compose(a *app, page io.Writer) error {
 		flags := verdictFlags{Threshold: c.Threshold, Absolute: c.Absolute, OtherMachine: c.OtherMachine}
 		for i, r := range read {
 			r.Header.Label = summaries[i].Label
-			comparisons = append(comparisons, analysis.Compare(old, r, flags.compareOptions()))
+			comparisons = append(comparisons, compare.Results(old, r, flags.compareOptions()))
 		}
 	}
 	return report.HTML(page, summaries, comparisons)

@@ -11,12 +11,13 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
 // WriteComparison draws old against new into dir, as [Write] does.
-func WriteComparison(dir string, c *analysis.Comparison, format string) (paths []string, err error) {
+func WriteComparison(dir string, c *compare.Comparison, format string) (paths []string, err error) {
 	figures, err := DrawComparison(c, format)
 	if err != nil {
 		return nil, err
@@ -26,12 +27,12 @@ func WriteComparison(dir string, c *analysis.Comparison, format string) (paths [
 
 // DrawComparison returns a "png" or "svg" figure for each curve that the two
 // results share: old and new throughput, above the changes that were judged.
-func DrawComparison(c *analysis.Comparison, format string) ([]Figure, error) {
+func DrawComparison(c *compare.Comparison, format string) ([]Figure, error) {
 	if format != "png" && format != "svg" {
 		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
 	}
 	// Changes come worst first. A file's name must not depend on that.
-	changes := slices.SortedFunc(slices.Values(c.Changes), func(a, b analysis.Change) int {
+	changes := slices.SortedFunc(slices.Values(c.Changes), func(a, b compare.Change) int {
 		return cmp.Or(cmp.Compare(curveOf(a).String(), curveOf(b).String()), cmp.Compare(a.Workers, b.Workers), cmp.Compare(a.Variant, b.Variant))
 	})
 	var sheets []sheet
@@ -45,7 +46,7 @@ func DrawComparison(c *analysis.Comparison, format string) ([]Figure, error) {
 	return renderSheets(sheets, format)
 }
 
-func curveOf(c analysis.Change) results.Key {
+func curveOf(c compare.Change) results.Key {
 	key := c.Key()
 	key.Workers = 0
 	return key
@@ -57,7 +58,7 @@ var (
 )
 
 // comparisonSheet draws the changes of one curve, which ascend by workers.
-func comparisonSheet(c *analysis.Comparison, changes []analysis.Change) sheet {
+func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 	const width, upperHeight, lowerHeight = 720, 240, 220
 	curve := curveOf(changes[0])
 	s := sheet{
@@ -85,10 +86,10 @@ func comparisonSheet(c *analysis.Comparison, changes []analysis.Change) sheet {
 	if cpus := float64(c.New.Machine.CPUs); cpus < counts[len(counts)-1] {
 		lower.crowded = cpus
 	}
-	position := func(change analysis.Change) float64 { return float64(change.Workers) }
+	position := func(change compare.Change) float64 { return float64(change.Workers) }
 	if len(counts) == 1 {
 		// With no curve to draw, the variants stand side by side.
-		position = func(change analysis.Change) float64 { return float64(slices.Index(variants, change.Variant)) }
+		position = func(change compare.Change) float64 { return float64(slices.Index(variants, change.Variant)) }
 		lower.crowded, lower.x = 0, axis{label: text.Count(changes[0].Workers, "worker"), min: -0.5, max: float64(len(variants)) - 0.5}
 		for _, change := range changes {
 			name := fitText(keyStyle(), change.Variant, (width-chartInset)/vg.Length(len(variants)))
@@ -136,7 +137,7 @@ func sideLine(h results.Header) string {
 	return line
 }
 
-func ratioOf(c analysis.Change) analysis.Estimate {
+func ratioOf(c compare.Change) analysis.Estimate {
 	// A total loss has no place on a log scale.
 	const least = 1e-9
 	e := analysis.Estimate{Value: max(1+c.Value, least), Runs: 1}
@@ -155,11 +156,11 @@ func unitOf(plan results.Plan, scenario string) string {
 	return "operations"
 }
 
-func ringChange(c draw.Canvas, at vg.Point, status analysis.Status) {
+func ringChange(c draw.Canvas, at vg.Point, status compare.Status) {
 	// Weight tells the two apart where colour does not.
-	style, marked := map[analysis.Status]draw.LineStyle{
-		analysis.Slower: {Color: slowerColor, Width: 2.4},
-		analysis.Unsure: {Color: mutedColor, Width: 0.8},
+	style, marked := map[compare.Status]draw.LineStyle{
+		compare.Slower: {Color: slowerColor, Width: 2.4},
+		compare.Unsure: {Color: mutedColor, Width: 0.8},
 	}[status]
 	if !marked {
 		return

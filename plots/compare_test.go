@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -30,7 +30,7 @@ func TestComparisonRingsEachRegression(t *testing.T) {
 			}
 			return old.Rate(p, variant)
 		}
-		figures, err := DrawComparison(analysis.Compare(old.Result(), new.Result(), analysis.CompareOptions{}), "svg")
+		figures, err := DrawComparison(compare.Results(old.Result(), new.Result(), compare.Options{}), "svg")
 		if err != nil || len(figures) != 1 || figures[0].Name != "compare-lwlock.svg" {
 			t.Fatalf("%s: %d figures, %v", tc.name, len(figures), err)
 		}

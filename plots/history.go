@@ -9,18 +9,19 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
 // WriteHistory draws a "png" or "svg" figure for each curve of the trends into
 // dir, with a panel for each worker count. h heads the result that they follow.
-func WriteHistory(dir string, h results.Header, trends []analysis.Trend, format string) (paths []string, err error) {
+func WriteHistory(dir string, h results.Header, trends []compare.Trend, format string) (paths []string, err error) {
 	if format != "png" && format != "svg" {
 		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
 	}
 	var curves []results.Key
-	byCurve := map[results.Key][]analysis.Trend{}
+	byCurve := map[results.Key][]compare.Trend{}
 	for _, t := range trends {
 		curve := t.Key()
 		if curve.Workers = 0; byCurve[curve] == nil {
@@ -39,7 +40,7 @@ func WriteHistory(dir string, h results.Header, trends []analysis.Trend, format 
 	return Save(dir, figures)
 }
 
-func historySheet(h results.Header, curve results.Key, trends []analysis.Trend) sheet {
+func historySheet(h results.Header, curve results.Key, trends []compare.Trend) sheet {
 	const width, panelHeight, titleHeight, mostNamed = 760, 220, 18, 2
 	var variants []string
 	var counts []int

@@ -6,23 +6,24 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/results"
 )
 
 func TestHistoryNamesTheDriftTheDatesAndTheLastCommit(t *testing.T) {
 	const days = 40
 	var h results.Header
-	trend := func(variant string, drift float64) analysis.Trend {
-		return analysis.Trend{
-			Cell:  analysis.Cell{Point: results.Point{Scenario: "lwlock", Workers: 2}, Variant: variant},
+	trend := func(variant string, drift float64) compare.Trend {
+		return compare.Trend{
+			Cell:  compare.Cell{Point: results.Point{Scenario: "lwlock", Workers: 2}, Variant: variant},
 			Drift: analysis.Estimate{Value: drift, Low: drift - 0.01, High: drift + 0.01, Runs: days},
 		}
 	}
-	trends := []analysis.Trend{trend("steady", 1), trend("sinking", 0.8)}
+	trends := []compare.Trend{trend("steady", 1), trend("sinking", 0.8)}
 	for day := range days {
 		h.Days = append(h.Days, results.Day{Day: day, Started: "2026-01-02T00:00:00Z", Commit: "aaaaaaaaaa"})
 		for i, t := range trends {
-			trends[i].Days = append(t.Days, analysis.TrendDay{Day: day, Ratio: t.Drift})
+			trends[i].Days = append(t.Days, compare.TrendDay{Day: day, Ratio: t.Drift})
 		}
 	}
 	h.Days[days-1].Started, h.Days[days-1].Commit = "2026-03-04T00:00:00Z", "bbbbbbbbbb"

@@ -7,8 +7,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/bench/gate/target"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
@@ -40,7 +40,7 @@ func TestOnlyTheSlowedCellCountsAsCaught(t *testing.T) {
 	for _, new := range []*results.Result{losing("", 0), losing(target.Variant, target.Workers), losing(target.Variant, 8), {}} {
 		var printed bytes.Buffer
 		var d gate.Document
-		if err := errors.Join(gate.WriteJSON(&printed, analysis.Compare(testutil.Small(1).Result(), new, analysis.CompareOptions{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
+		if err := errors.Join(gate.WriteJSON(&printed, compare.Results(testutil.Small(1).Result(), new, compare.Options{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
 			t.Fatal(err)
 		}
 		got.add(experiment{code: "slower"}, d)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/bench/gate/target"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/results"
 )
@@ -28,13 +29,13 @@ type tally struct {
 func (t *tally) add(e experiment, d gate.Document) {
 	named := false
 	for _, c := range d.Changes {
-		named = named || c.Status == analysis.Slower && c.Scenario == target.Scenario && c.Variant == target.Variant && c.Workers == target.Workers
+		named = named || c.Status == compare.Slower && c.Scenario == target.Scenario && c.Variant == target.Variant && c.Workers == target.Workers
 	}
 	t.checks++
 	switch {
-	case d.Verdict == analysis.Pass:
+	case d.Verdict == compare.Pass:
 		t.passed++
-	case d.Verdict == analysis.CannotJudge:
+	case d.Verdict == compare.CannotJudge:
 		t.unjudged++
 	case named && e.code == "slower":
 		t.caught++

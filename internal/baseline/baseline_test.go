@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -38,7 +38,7 @@ func TestServerBaselineIsSmallAndJudgesAlike(t *testing.T) {
 	if !saved.Condensed || saved.Bytes >= SizeGoal || len(stored.Series) != len(full.Series) {
 		t.Fatalf("%+v with %d series", saved, len(stored.Series))
 	}
-	for _, change := range analysis.Compare(stored, full, analysis.CompareOptions{}).Changes {
+	for _, change := range compare.Results(stored, full, compare.Options{}).Changes {
 		if math.Abs(change.Value) > 1e-12 {
 			t.Fatalf("condensing moved %v by %g", change.Cell, change.Value)
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -20,7 +20,7 @@ func join(old, more *results.Result, widen bool) (*results.Result, error) {
 	}
 	const remedy = "measure with sweep --plan BASELINE on the same set-up, or replace the baseline with --force"
 	var differences []string
-	for _, d := range analysis.SetupDifferences(old.Header, more.Header) {
+	for _, d := range compare.SetupDifferences(old.Header, more.Header) {
 		differences = append(differences, fmt.Sprintf("%s was %q and is %q", d.Name, d.Old, d.New))
 	}
 	if len(differences) > 0 {
@@ -61,18 +61,18 @@ func join(old, more *results.Result, widen bool) (*results.Result, error) {
 // newLevel finds a cell whose speed has changed for good. Another program need
 // only be suspected. The very same one must be proved changed, and grossly so at
 // a contended point, whose spread between days is what a baseline is to learn.
-func newLevel(old, more *results.Result) (analysis.Change, bool) {
-	c := analysis.Compare(old, more, analysis.CompareOptions{})
+func newLevel(old, more *results.Result) (compare.Change, bool) {
+	c := compare.Results(old, more, compare.Options{})
 	sameProgram := old.Header.Tool.Binary != "" && old.Header.Tool.Binary == more.Header.Tool.Binary
 	for _, change := range c.Changes {
-		proved := change.Status == analysis.Slower || change.Status == analysis.Faster
+		proved := change.Status == compare.Slower || change.Status == compare.Faster
 		suspected := change.High < 0 && change.Value < -c.Threshold
 		gross := change.Workers == 1 || math.Abs(change.Value) > 3*c.Threshold
 		if proved && gross || !sameProgram && (proved || suspected) {
 			return change, true
 		}
 	}
-	return analysis.Change{}, false
+	return compare.Change{}, false
 }
 
 type cell struct {

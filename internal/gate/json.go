@@ -5,25 +5,25 @@ import (
 	"io"
 	"math"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/results"
 )
 
 // Document is what --json prints. Its field names are a contract with scripts.
 type Document struct {
-	Verdict     analysis.Verdict `json:"verdict"`
-	Reason      analysis.Reason  `json:"reason,omitempty"`
-	Explanation string           `json:"explanation"`
-	Threshold   float64          `json:"threshold"`
-	Visible     float64          `json:"visible"`
-	Paired      bool             `json:"paired"`
-	Old         *side            `json:"old"`
-	New         *side            `json:"new"`
-	Changes     []change         `json:"changes"`
-	OnlyOld     []cell           `json:"only_old"`
-	OnlyNew     []cell           `json:"only_new"`
-	Differences []difference     `json:"differences"`
-	Notes       []string         `json:"notes"`
+	Verdict     compare.Verdict `json:"verdict"`
+	Reason      compare.Reason  `json:"reason,omitempty"`
+	Explanation string          `json:"explanation"`
+	Threshold   float64         `json:"threshold"`
+	Visible     float64         `json:"visible"`
+	Paired      bool            `json:"paired"`
+	Old         *side           `json:"old"`
+	New         *side           `json:"new"`
+	Changes     []change        `json:"changes"`
+	OnlyOld     []cell          `json:"only_old"`
+	OnlyNew     []cell          `json:"only_new"`
+	Differences []difference    `json:"differences"`
+	Notes       []string        `json:"notes"`
 }
 
 type side struct {
@@ -43,21 +43,21 @@ type cell struct {
 
 type change struct {
 	cell
-	Status    analysis.Status `json:"status"`
-	Change    *float64        `json:"change"`
-	Low       *float64        `json:"low"`
-	High      *float64        `json:"high"`
-	Against   string          `json:"against,omitempty"`
-	OldRate   float64         `json:"old_ops_per_sec"`
-	NewRate   float64         `json:"new_ops_per_sec"`
-	OldRuns   int             `json:"old_runs"`
-	NewRuns   int             `json:"new_runs"`
-	Confirmed bool            `json:"confirmed"`
-	More      *float64        `json:"more,omitempty"`
-	Visible   float64         `json:"visible"`
-	Hidden    float64         `json:"hidden,omitempty"`
-	Unsettled bool            `json:"unsettled,omitempty"`
-	Rebuilt   bool            `json:"rebuilt,omitempty"`
+	Status    compare.Status `json:"status"`
+	Change    *float64       `json:"change"`
+	Low       *float64       `json:"low"`
+	High      *float64       `json:"high"`
+	Against   string         `json:"against,omitempty"`
+	OldRate   float64        `json:"old_ops_per_sec"`
+	NewRate   float64        `json:"new_ops_per_sec"`
+	OldRuns   int            `json:"old_runs"`
+	NewRuns   int            `json:"new_runs"`
+	Confirmed bool           `json:"confirmed"`
+	More      *float64       `json:"more,omitempty"`
+	Visible   float64        `json:"visible"`
+	Hidden    float64        `json:"hidden,omitempty"`
+	Unsettled bool           `json:"unsettled,omitempty"`
+	Rebuilt   bool           `json:"rebuilt,omitempty"`
 }
 
 type difference struct {
@@ -67,12 +67,12 @@ type difference struct {
 }
 
 // WriteJSON writes c as a [Document].
-func WriteJSON(w io.Writer, c *analysis.Comparison) error {
-	toCell := func(c analysis.Cell) cell { return cell(c) }
+func WriteJSON(w io.Writer, c *compare.Comparison) error {
+	toCell := func(c compare.Cell) cell { return cell(c) }
 	d := Document{
 		Verdict: c.Verdict, Reason: c.Reason, Explanation: c.Explanation, Threshold: c.Threshold, Visible: c.Visible(), Paired: c.Paired,
 		Changes: converted(c.Changes, toChange), OnlyOld: converted(c.OnlyOld, toCell), OnlyNew: converted(c.OnlyNew, toCell),
-		Differences: converted(c.Differences, func(d analysis.Difference) difference { return difference(d) }),
+		Differences: converted(c.Differences, func(d compare.Difference) difference { return difference(d) }),
 		Notes:       append([]string{}, c.Notes...),
 	}
 	if hasSides(c) {
@@ -87,7 +87,7 @@ func toSide(h results.Header) *side {
 	return &side{h.Label, h.Machine.Class, h.Started, h.Tool.Commit, h.Tool.Go, h.Tool.Level, h.Tool.Binary}
 }
 
-func toChange(c analysis.Change) change {
+func toChange(c compare.Change) change {
 	finiteIf := func(known bool, v float64) *float64 {
 		if !known || math.IsNaN(v) || math.IsInf(v, 0) {
 			return nil

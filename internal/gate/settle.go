@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -37,13 +37,13 @@ const (
 // Until it has a verdict or the time is up, it measures the open points again, each
 // time in half as many runs as they have had. It calls announce before a look at
 // another number of points than the last.
-func Settle(ctx context.Context, s Sweep, old *results.Result, o analysis.CompareOptions, remaining time.Duration, announce func(points int)) (*analysis.Comparison, error) {
+func Settle(ctx context.Context, s Sweep, old *results.Result, o compare.Options, remaining time.Duration, announce func(points int)) (*compare.Comparison, error) {
 	opened, _ := s.Spent()
 	for looks, announced := 0, 0; ; looks++ {
 		if other := s.Old(); other != nil {
 			old, o.Interleaved = other, true
 		}
-		c := analysis.Compare(old, s.Result(), o)
+		c := compare.Results(old, s.Result(), o)
 		spent, _ := s.Spent()
 		left := remaining - (spent - opened)
 		l := nextLook(c, openChanges(c), seriesCosts(s.Result(), spent), left)
@@ -64,25 +64,25 @@ func Settle(ctx context.Context, s Sweep, old *results.Result, o analysis.Compar
 
 // openChanges lists the cells to measure next, the surest loss first: the suspects,
 // or else the unsure, or else those that two builds have only just cleared.
-func openChanges(c *analysis.Comparison) []analysis.Change {
+func openChanges(c *compare.Comparison) []compare.Change {
 	if !c.Judged() {
 		return nil
 	}
-	var suspects, unsure, barely []analysis.Change
-	for _, change := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b analysis.Change) int { return cmp.Compare(a.High, b.High) }) {
+	var suspects, unsure, barely []compare.Change
+	for _, change := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(a.High, b.High) }) {
 		switch {
-		case change.Status == analysis.Slower && change.Confirmed:
+		case change.Status == compare.Slower && change.Confirmed:
 			return nil
-		case change.Status == analysis.Same && c.Paired && barelyCleared(change, c.Threshold):
+		case change.Status == compare.Same && c.Paired && barelyCleared(change, c.Threshold):
 			barely = append(barely, change)
-		case change.Status == analysis.Same || change.Status == analysis.Faster || hopeless(change):
-		case change.Status == analysis.Slower || change.High < 0 && change.Value < -c.Threshold*3/4:
+		case change.Status == compare.Same || change.Status == compare.Faster || hopeless(change):
+		case change.Status == compare.Slower || change.High < 0 && change.Value < -c.Threshold*3/4:
 			suspects = append(suspects, change)
 		default:
 			unsure = append(unsure, change)
 		}
 	}
-	for _, open := range [][]analysis.Change{suspects, unsure} {
+	for _, open := range [][]compare.Change{suspects, unsure} {
 		if len(open) > 0 {
 			return open
 		}
@@ -91,7 +91,7 @@ func openChanges(c *analysis.Comparison) []analysis.Change {
 }
 
 // barelyCleared does not trust the few planned runs of a contended point.
-func barelyCleared(change analysis.Change, threshold float64) bool {
+func barelyCleared(change compare.Change, threshold float64) bool {
 	value, margin := math.Log1p(change.Value), earlyMargin
 	if change.Value < -threshold/2 {
 		margin = leaningMargin
@@ -100,7 +100,7 @@ func barelyCleared(change analysis.Change, threshold float64) bool {
 }
 
 // hopeless waits for enough runs that the estimate itself is unlikely to move.
-func hopeless(change analysis.Change) bool {
+func hopeless(change compare.Change) bool {
 	return change.Unsettled || math.IsInf(change.More, 1) && change.NewRuns >= 6*minRuns
 }
 
@@ -133,7 +133,7 @@ type look struct {
 // nextLook takes the points that can have minRuns each, preferring early ones.
 // Stored numbers need all the variants of a point and its yardstick, and two builds
 // only the open ones.
-func nextLook(c *analysis.Comparison, open []analysis.Change, costs map[results.Key]time.Duration, budget time.Duration) look {
+func nextLook(c *compare.Comparison, open []compare.Change, costs map[results.Key]time.Duration, budget time.Duration) look {
 	needed, yardsticks, variants := c.Changes, 1, map[results.Key][]string{}
 	if c.Paired {
 		needed, yardsticks = open, 0

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -58,17 +58,17 @@ func TestSettle(t *testing.T) {
 		name           string
 		planned, later testutil.Spec
 		remaining      time.Duration
-		want           analysis.Verdict
+		want           compare.Verdict
 		looks, points  int
 	}{
-		{"nothing to settle", testutil.Small(2), testutil.Small(3), time.Hour, analysis.Pass, 0, 0},
-		{"a real loss", slowedAt(4, testutil.Small(2)), slowedAt(4, testutil.Small(3)), time.Hour, analysis.Regression, 1, 1},
-		{"a bad moment", slowedAt(4, testutil.Small(2)), testutil.Small(3), time.Hour, analysis.Pass, 1, 1},
-		{"no time left", slowedAt(4, testutil.Small(2)), testutil.Small(3), 0, analysis.Regression, 0, 0},
-		{"another machine", otherClass, otherClass, time.Hour, analysis.CannotJudge, 0, 0},
+		{"nothing to settle", testutil.Small(2), testutil.Small(3), time.Hour, compare.Pass, 0, 0},
+		{"a real loss", slowedAt(4, testutil.Small(2)), slowedAt(4, testutil.Small(3)), time.Hour, compare.Regression, 1, 1},
+		{"a bad moment", slowedAt(4, testutil.Small(2)), testutil.Small(3), time.Hour, compare.Pass, 1, 1},
+		{"no time left", slowedAt(4, testutil.Small(2)), testutil.Small(3), 0, compare.Regression, 0, 0},
+		{"another machine", otherClass, otherClass, time.Hour, compare.CannotJudge, 0, 0},
 	} {
 		s := &fakeSweep{result: tc.planned.Result(), later: tc.later}
-		c, err := Settle(t.Context(), s, testutil.Small(1).Result(), analysis.CompareOptions{}, tc.remaining, func(int) {})
+		c, err := Settle(t.Context(), s, testutil.Small(1).Result(), compare.Options{}, tc.remaining, func(int) {})
 		if err != nil || c.Verdict != tc.want || len(s.looks) != tc.looks || tc.looks > 0 && len(s.looks[tc.looks-1]) != tc.points {
 			t.Errorf("%s: %v, %s after looks at %v", tc.name, err, c.Explanation, s.looks)
 		}
@@ -77,7 +77,7 @@ func TestSettle(t *testing.T) {
 
 func TestSettleStopsAtAFailure(t *testing.T) {
 	s := &fakeSweep{result: slowedAt(4, testutil.Small(2)).Result(), later: testutil.Small(3), fail: context.Canceled}
-	if _, err := Settle(t.Context(), s, testutil.Small(1).Result(), analysis.CompareOptions{}, time.Hour, func(int) {}); !errors.Is(err, context.Canceled) {
+	if _, err := Settle(t.Context(), s, testutil.Small(1).Result(), compare.Options{}, time.Hour, func(int) {}); !errors.Is(err, context.Canceled) {
 		t.Errorf("error %v", err)
 	}
 }
@@ -85,19 +85,19 @@ func TestSettleStopsAtAFailure(t *testing.T) {
 func TestSettleEndsOnABaselineTooNoisyToUse(t *testing.T) {
 	old, s := testutil.Small(1), &fakeSweep{result: testutil.Small(2).Result(), later: testutil.Small(3)}
 	old.Luck = 0.5
-	c, err := Settle(t.Context(), s, old.Result(), analysis.CompareOptions{}, time.Hour, func(int) {})
-	if err != nil || c.Verdict != analysis.CannotJudge || len(s.looks) == 0 {
+	c, err := Settle(t.Context(), s, old.Result(), compare.Options{}, time.Hour, func(int) {})
+	if err != nil || c.Verdict != compare.CannotJudge || len(s.looks) == 0 {
 		t.Errorf("%v, %s after %d looks", err, c.Explanation, len(s.looks))
 	}
 }
 
 func TestWhatIsMeasuredNext(t *testing.T) {
-	unsure := analysis.Change{Status: analysis.Unsure, Low: -0.1, High: 0.1, NewRuns: 100, More: 4}
+	unsure := compare.Change{Status: compare.Unsure, Low: -0.1, High: 0.1, NewRuns: 100, More: 4}
 	endless, young := unsure, unsure
 	endless.More, young.More, young.NewRuns = math.Inf(1), math.Inf(1), minRuns
-	barely := analysis.Change{Status: analysis.Same, Low: -0.045, High: 0.045}
+	barely := compare.Change{Status: compare.Same, Low: -0.045, High: 0.045}
 	for name, tc := range map[string]struct {
-		analysis.Change
+		compare.Change
 		paired, open bool
 	}{
 		"unsure":                           {unsure, false, true},
@@ -105,11 +105,11 @@ func TestWhatIsMeasuredNext(t *testing.T) {
 		"too early to tell that":           {young, false, true},
 		"barely cleared by two builds":     {barely, true, true},
 		"barely cleared by stored numbers": {barely, false, false},
-		"cleared, but leaning to a loss":   {analysis.Change{Status: analysis.Same, Value: -0.033, Low: -0.045, High: -0.021}, true, true},
-		"cleared by few contended runs":    {analysis.Change{Cell: analysis.Cell{Point: results.Point{Workers: 2}}, Status: analysis.Same, Low: -0.03, High: 0.03, NewRuns: minRuns}, true, true},
-		"well cleared by two builds":       {analysis.Change{Status: analysis.Same, Low: -0.03, High: 0.03}, true, false},
+		"cleared, but leaning to a loss":   {compare.Change{Status: compare.Same, Value: -0.033, Low: -0.045, High: -0.021}, true, true},
+		"cleared by few contended runs":    {compare.Change{Cell: compare.Cell{Point: results.Point{Workers: 2}}, Status: compare.Same, Low: -0.03, High: 0.03, NewRuns: minRuns}, true, true},
+		"well cleared by two builds":       {compare.Change{Status: compare.Same, Low: -0.03, High: 0.03}, true, false},
 	} {
-		if open := openChanges(&analysis.Comparison{Threshold: 0.05, Paired: tc.paired, Changes: []analysis.Change{tc.Change}}); len(open) > 0 != tc.open {
+		if open := openChanges(&compare.Comparison{Threshold: 0.05, Paired: tc.paired, Changes: []compare.Change{tc.Change}}); len(open) > 0 != tc.open {
 			t.Errorf("%s: open %v", name, open)
 		}
 	}
@@ -162,16 +162,16 @@ func TestSettleErrorRatesBetweenTwoBuilds(t *testing.T) {
 	const checks, budget = 100, 55 * time.Second
 	for name, tc := range map[string]struct {
 		loss         float64
-		right, wrong analysis.Verdict
+		right, wrong compare.Verdict
 		// Out of the checks.
 		leastRight, mostWrong int
 	}{
-		"unchanged":                    {0, analysis.Pass, analysis.Regression, 95, 1},
-		"a loss of just the threshold": {0.05, analysis.Regression, analysis.Pass, 90, 8},
+		"unchanged":                    {0, compare.Pass, compare.Regression, 95, 1},
+		"a loss of just the threshold": {0.05, compare.Regression, compare.Pass, 90, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			random, counts, spent := rand.New(rand.NewPCG(5, 6)), map[analysis.Verdict]int{}, time.Duration(0)
+			random, counts, spent := rand.New(rand.NewPCG(5, 6)), map[compare.Verdict]int{}, time.Duration(0)
 			for range checks {
 				s := &twoBuilds{old: &results.Result{Complete: true}, new: &results.Result{Complete: true}, random: random, loss: tc.loss, runs: map[results.Key]int{}}
 				all := map[results.Key][]string{}
@@ -179,7 +179,7 @@ func TestSettleErrorRatesBetweenTwoBuilds(t *testing.T) {
 					all[results.Point{Workers: workers}.Key()] = fourVariants
 				}
 				planned := s.AgainCells(t.Context(), all, minRuns, 0)
-				c, err := Settle(t.Context(), s, nil, analysis.CompareOptions{}, budget-s.spent, func(int) {})
+				c, err := Settle(t.Context(), s, nil, compare.Options{}, budget-s.spent, func(int) {})
 				if err := errors.Join(planned, err); err != nil || s.spent > budget*21/20 {
 					t.Fatalf("error %v after %v", err, s.spent)
 				}

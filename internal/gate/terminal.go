@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -89,7 +90,7 @@ func (p *page) writeTo(w io.Writer) error {
 }
 
 // WriteText writes c for a terminal, where the end is what is read.
-func WriteText(w io.Writer, c *analysis.Comparison) error {
+func WriteText(w io.Writer, c *compare.Comparison) error {
 	var p page
 	if hasSides(c) {
 		p.say("", "old: "+Build(c.Old))
@@ -120,7 +121,7 @@ func WriteText(w io.Writer, c *analysis.Comparison) error {
 }
 
 // WriteLimits says which points of a baseline its stored numbers cannot judge.
-func WriteLimits(w io.Writer, plan results.Plan, limits []analysis.Limit) error {
+func WriteLimits(w io.Writer, plan results.Plan, limits []compare.Limit) error {
 	var p page
 	if len(limits) == 0 {
 		p.say("", "Its stored numbers can judge every point.")
@@ -141,7 +142,7 @@ func WriteLimits(w io.Writer, plan results.Plan, limits []analysis.Limit) error 
 }
 
 // WriteHistory writes the trends of a timeline, with a column for each of its last few days.
-func WriteHistory(w io.Writer, title string, days []results.Day, trends []analysis.Trend) error {
+func WriteHistory(w io.Writer, title string, days []results.Day, trends []compare.Trend) error {
 	const mostColumns = 5
 	var p page
 	p.say("", title)
@@ -159,7 +160,7 @@ func WriteHistory(w io.Writer, title string, days []results.Day, trends []analys
 		cells := []string{text.SI(t.Days[0].Rate)}
 		for _, d := range shown {
 			cell := text.None
-			if i := slices.IndexFunc(t.Days, func(day analysis.TrendDay) bool { return day.Day == d.Day }); i >= 0 {
+			if i := slices.IndexFunc(t.Days, func(day compare.TrendDay) bool { return day.Day == d.Day }); i >= 0 {
 				cell = text.Percent(t.Days[i].Ratio.Value - 1)
 			}
 			cells = append(cells, cell)

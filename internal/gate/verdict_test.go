@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-func written(t *testing.T, write func(io.Writer, *analysis.Comparison) error, c *analysis.Comparison) string {
+func written(t *testing.T, write func(io.Writer, *compare.Comparison) error, c *compare.Comparison) string {
 	t.Helper()
 	var b strings.Builder
 	if err := write(&b, c); err != nil {
@@ -29,7 +29,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	old, new := s.Result(), s.Result()
 	new.Header.Machine.Kernel = name
 	new.Series = slices.DeleteFunc(new.Series, func(s results.Series) bool { return s.Workers == 8 })
-	c := analysis.Compare(old, new, analysis.CompareOptions{})
+	c := compare.Results(old, new, compare.Options{})
 	// Two labels, three rows, one missing point and the kernel.
 	if out := written(t, WriteText, c); strings.Count(out, `<b>|*\x1b[2J\n`) != 7 || strings.Contains(out, "\x1b") {
 		t.Errorf("text:\n%s", out)
@@ -42,7 +42,7 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestJSONHasNullForNoInterval(t *testing.T) {
 	s := testutil.Small(1)
 	s.Runs = 1
-	out := written(t, WriteJSON, analysis.Compare(s.Result(), s.Result(), analysis.CompareOptions{}))
+	out := written(t, WriteJSON, compare.Results(s.Result(), s.Result(), compare.Options{}))
 	var d Document
 	if err := json.Unmarshal([]byte(out), &d); err != nil {
 		t.Fatal(err)
@@ -65,7 +65,7 @@ func TestTextFitsAndCallsNoLargeGainTheSame(t *testing.T) {
 		}
 		return old.Rate(p, variant)
 	}
-	out := written(t, WriteText, analysis.Compare(old.Result(), new.Result(), analysis.CompareOptions{}))
+	out := written(t, WriteText, compare.Results(old.Result(), new.Result(), compare.Options{}))
 	for line := range strings.SplitSeq(out, "\n") {
 		var percent float64
 		if fmt.Sscanf(line, "same %f", &percent); len(line) > pageWidth || percent > 5 {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -39,7 +39,7 @@ func Build(h results.Header) string {
 
 var columns = []string{"status", "change", "95% interval", "against", "old/s", "new/s", "workers", "variant"}
 
-func row(c analysis.Change, threshold float64) []string {
+func row(c compare.Change, threshold float64) []string {
 	status, interval, against := string(c.Status), text.None, cmp.Or(c.Against, "raw")
 	switch {
 	case c.Unsettled:
@@ -61,11 +61,11 @@ func row(c analysis.Change, threshold float64) []string {
 }
 
 // unprovedGain reports a cell that passes, but that nobody would call the same.
-func unprovedGain(c analysis.Change, threshold float64) bool {
-	return c.Status == analysis.Same && c.Value > threshold
+func unprovedGain(c compare.Change, threshold float64) bool {
+	return c.Status == compare.Same && c.Value > threshold
 }
 
-func tally(c *analysis.Comparison) string {
+func tally(c *compare.Comparison) string {
 	gains, unsettled := 0, ""
 	for _, change := range c.Changes {
 		if unprovedGain(change, c.Threshold) {
@@ -74,7 +74,7 @@ func tally(c *analysis.Comparison) string {
 		}
 	}
 	return fmt.Sprintf("%d slower, %d unsure, %d same, %d faster%s.",
-		c.Count(analysis.Slower), c.Count(analysis.Unsure), c.Count(analysis.Same)-gains, c.Count(analysis.Faster), unsettled)
+		c.Count(compare.Slower), c.Count(compare.Unsure), c.Count(compare.Same)-gains, c.Count(compare.Faster), unsettled)
 }
 
 type list struct {
@@ -83,7 +83,7 @@ type list struct {
 }
 
 // lists returns those of the lists that have something in them.
-func lists(c *analysis.Comparison) []list {
+func lists(c *compare.Comparison) []list {
 	var differences []string
 	for _, d := range c.Differences {
 		differences = append(differences, fmt.Sprintf("%s: was %s, is %s", d.Name, d.Old, d.New))
@@ -97,7 +97,7 @@ func lists(c *analysis.Comparison) []list {
 }
 
 // byPoint gives each run of cells at one point a line.
-func byPoint(cells []analysis.Cell) []string {
+func byPoint(cells []compare.Cell) []string {
 	var lines []string
 	for i, cell := range cells {
 		if i > 0 && cells[i-1].Key() == cell.Key() {
@@ -118,11 +118,11 @@ func escaped(cells []string) []string {
 }
 
 // hasSides is false for the verdict that there was nothing to compare with.
-func hasSides(c *analysis.Comparison) bool { return c.Old.Format != 0 }
+func hasSides(c *compare.Comparison) bool { return c.Old.Format != 0 }
 
 // WriteMarkdown writes c for a pull request: the verdict first, and the cells
 // that did not change folded away.
-func WriteMarkdown(w io.Writer, c *analysis.Comparison) error {
+func WriteMarkdown(w io.Writer, c *compare.Comparison) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s**\n\n", text.Markdown(c.Explanation))
 	if hasSides(c) {
@@ -131,7 +131,7 @@ func WriteMarkdown(w io.Writer, c *analysis.Comparison) error {
 	var notable, same strings.Builder
 	for _, change := range c.Changes {
 		rows := &notable
-		if change.Status == analysis.Same && !unprovedGain(change, c.Threshold) {
+		if change.Status == compare.Same && !unprovedGain(change, c.Threshold) {
 			rows = &same
 		}
 		fmt.Fprintf(rows, "| %s |\n", strings.Join(escaped(append(row(change, c.Threshold), curveTitle(change.Point))), " | "))

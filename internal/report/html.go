@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
@@ -47,14 +48,14 @@ type result struct {
 type curve struct{ Throughput, Roles, Metrics Grid }
 
 type comparison struct {
-	*analysis.Comparison
+	*compare.Comparison
 	Against string
 	Detail  string
 	Figures []plots.Figure
 }
 
 // HTML writes the page for some results, and for comparisons of them if any.
-func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*analysis.Comparison) error {
+func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Comparison) error {
 	p := page{Machines: Machines(summaries), Key: Key}
 	var labels []string
 	for _, s := range summaries {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -40,7 +41,7 @@ func awkwardPage(t *testing.T) string {
 	spec.Header.Label, spec.Header.Machine.CPUs = "larger", 4
 	var page strings.Builder
 	summaries := []*analysis.Summary{analysis.Summarize(new), analysis.Summarize(spec.Result())}
-	if err := HTML(&page, summaries, []*analysis.Comparison{analysis.Compare(old, new, analysis.CompareOptions{})}); err != nil {
+	if err := HTML(&page, summaries, []*compare.Comparison{compare.Results(old, new, compare.Options{})}); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()

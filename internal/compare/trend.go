@@ -1,4 +1,4 @@
-package analysis
+package compare
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/montanaflynn/stats"
 
+	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -18,7 +19,7 @@ type Trend struct {
 	// Drift is the rise of a straight line through the days, from the first to
 	// the last, as a ratio. It has an interval from three days on, taken from
 	// the days' scatter about the line.
-	Drift Estimate
+	Drift analysis.Estimate
 }
 
 // TrendDay is one day of a [Trend].
@@ -28,7 +29,7 @@ type TrendDay struct {
 	// Rate is raw operations per second.
 	Rate float64
 	// Ratio is to the trend's first day. Its interval is that of this day's runs.
-	Ratio Estimate
+	Ratio analysis.Estimate
 }
 
 // Drifts reports a drift that the scatter of the days does not explain.
@@ -81,9 +82,9 @@ func trendOf(cell Cell, days []*pointReadings) Trend {
 	return t
 }
 
-func ratioWithin(log float64, e errorPart, runs int) Estimate {
+func ratioWithin(log float64, e errorPart, runs int) analysis.Estimate {
 	if math.IsInf(e.variance, 1) {
-		return Estimate{Value: math.Exp(log), Low: math.NaN(), High: math.NaN(), Runs: 1}
+		return analysis.Estimate{Value: math.Exp(log), Low: math.NaN(), High: math.NaN(), Runs: 1}
 	}
-	return Estimate{Value: math.Exp(log), Low: math.Exp(log - e.reach()), High: math.Exp(log + e.reach()), Runs: runs}
+	return analysis.Estimate{Value: math.Exp(log), Low: math.Exp(log - e.reach()), High: math.Exp(log + e.reach()), Runs: runs}
 }

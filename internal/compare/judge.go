@@ -1,4 +1,4 @@
-package analysis
+package compare
 
 import (
 	"math"
@@ -22,7 +22,7 @@ const (
 // hearing is the state of one comparison.
 type hearing struct {
 	*Comparison
-	options    CompareOptions
+	options    Options
 	loss, gain direction
 	points     []*commonPoint
 	cells      int
@@ -55,7 +55,7 @@ type newRuns struct {
 	views
 }
 
-func newHearing(c *Comparison, o CompareOptions, before, after resultReadings) *hearing {
+func newHearing(c *Comparison, o Options, before, after resultReadings) *hearing {
 	loss, gain := -math.Log1p(-c.Threshold), math.Log1p(c.Threshold)
 	h := &hearing{Comparison: c, options: o, loss: direction{-1, loss, loss}, gain: direction{+1, gain, gain}}
 	h.contended, h.scatters = map[string][]*commonPoint{}, map[[2]string]errorPart{}

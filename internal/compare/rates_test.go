@@ -1,11 +1,11 @@
-package analysis_test
+package compare_test
 
 import (
 	"math"
 	"math/rand/v2"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -61,7 +61,7 @@ func (s simulation) sweep(r *results.Result, level func(int, int) float64, day i
 }
 
 // check compares today with a baseline, with up to so many more looks at open points.
-func (s simulation) check(loss, threshold float64, looks int) *analysis.Comparison {
+func (s simulation) check(loss, threshold float64, looks int) *compare.Comparison {
 	old, new, today := &results.Result{Complete: true}, &results.Result{Complete: true}, s.day()
 	for day := range max(1, s.days) {
 		level := s.day()
@@ -72,10 +72,10 @@ func (s simulation) check(loss, threshold float64, looks int) *analysis.Comparis
 	}
 	s.sweep(new, today, 0, loss)
 	for stage := 1; ; stage++ {
-		c := analysis.Compare(old, new, analysis.CompareOptions{Threshold: threshold, Interleaved: s.paired})
+		c := compare.Results(old, new, compare.Options{Threshold: threshold, Interleaved: s.paired})
 		open := map[int]bool{}
 		for _, change := range c.Changes {
-			if stage <= looks && !open[change.Workers] && (change.Status == analysis.Unsure || change.Status == analysis.Slower && !change.Confirmed) {
+			if stage <= looks && !open[change.Workers] && (change.Status == compare.Unsure || change.Status == compare.Slower && !change.Confirmed) {
 				open[change.Workers] = true
 				like, runs := results.Series{Point: change.Point, Stage: stage}, s.runs<<(stage-1)
 				if s.measure(new, today, like, runs, loss); s.paired {
@@ -122,15 +122,15 @@ func TestCompareErrorRates(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
 			tc.random = rand.New(rand.NewPCG(1, 2))
-			counts := map[analysis.Verdict]int{}
+			counts := map[compare.Verdict]int{}
 			for range tc.checks {
 				counts[tc.check(tc.loss, tc.threshold, tc.looks).Verdict]++
 			}
 			t.Log(tc.name, counts)
-			within := func(v analysis.Verdict, least, most int) bool {
+			within := func(v compare.Verdict, least, most int) bool {
 				return least*tc.checks <= 100*counts[v] && 100*counts[v] <= most*tc.checks
 			}
-			if !within(analysis.Pass, tc.leastPass, tc.mostPass) || !within(analysis.Regression, tc.leastRegression, tc.mostRegression) {
+			if !within(compare.Pass, tc.leastPass, tc.mostPass) || !within(compare.Regression, tc.leastRegression, tc.mostRegression) {
 				t.Errorf("in %d checks: %v", tc.checks, counts)
 			}
 		})

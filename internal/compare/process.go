@@ -1,8 +1,9 @@
-package analysis
+package compare
 
 import (
 	"math"
 
+	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -139,7 +140,7 @@ func (p *pointReadings) unsettledBeside(variant string, controls *pointReadings,
 			s.Trend, s.Ramp = s.Trend/c.Trend, s.Ramp/c.Ramp
 		}
 	}
-	return unsettled(own) && unsettled(p.seriesOf(variant))
+	return analysis.StillChanging(own) && analysis.StillChanging(p.seriesOf(variant))
 }
 
 // needsMoreDays reports a contended point whose spread between days is not known.

@@ -1,4 +1,4 @@
-package analysis_test
+package compare_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -37,7 +37,7 @@ func fourVariants(seed uint64) testutil.Spec {
 	return s
 }
 
-func variantsWith(c *analysis.Comparison, status analysis.Status) string {
+func variantsWith(c *compare.Comparison, status compare.Status) string {
 	var names []string
 	for _, change := range c.Changes {
 		if change.Status == status {
@@ -48,20 +48,20 @@ func variantsWith(c *analysis.Comparison, status analysis.Status) string {
 	return strings.Join(slices.Compact(names), "")
 }
 
-func outcomeOf(c *analysis.Comparison) string {
+func outcomeOf(c *compare.Comparison) string {
 	if c.Reason != "" {
 		return string(c.Reason)
 	}
 	return string(c.Verdict)
 }
 
-func wordsOf(c *analysis.Comparison) string { return c.Explanation + strings.Join(c.Notes, " ") }
+func wordsOf(c *compare.Comparison) string { return c.Explanation + strings.Join(c.Notes, " ") }
 
 func TestCompareAttributesChanges(t *testing.T) {
 	for _, tc := range []struct {
 		name           string
 		change         factors
-		options        analysis.CompareOptions
+		options        compare.Options
 		slower, faster string
 		machineChanged bool
 		// open means that the machine could as well be the cause.
@@ -72,11 +72,11 @@ func TestCompareAttributesChanges(t *testing.T) {
 		{name: "the reference", change: factors{"a": 0.9}, slower: "a"},
 		{name: "one point", change: factors{"b@4": 0.9}, slower: "b"},
 		{name: "within the threshold", change: factors{"c": 0.98}},
-		{name: "past a tighter threshold", change: factors{"c": 0.96}, options: analysis.CompareOptions{Threshold: 0.02}, slower: "c"},
+		{name: "past a tighter threshold", change: factors{"c": 0.96}, options: compare.Options{Threshold: 0.02}, slower: "c"},
 		{name: "a gain is not the others' loss", change: factors{"a": 1.3, "b": 1.3, "c": 1.3}, faster: "abc"},
 		{name: "all variants", change: factors{"a": 0.9, "b": 0.9, "c": 0.9, "d": 0.9}, slower: "abcd"},
 		{name: "a slow day", change: factors{"": 0.7}, machineChanged: true},
-		{name: "a slow day, absolutely", change: factors{"": 0.7}, options: analysis.CompareOptions{Absolute: true}, slower: "abcd", machineChanged: true},
+		{name: "a slow day, absolutely", change: factors{"": 0.7}, options: compare.Options{Absolute: true}, slower: "abcd", machineChanged: true},
 		{name: "one variant on a slow day", change: factors{"": 0.7, "b": 0.9}, slower: "b", machineChanged: true},
 		{name: "two variants on a slow day", change: factors{"": 0.7, "b": 0.9, "c": 0.9}, open: true, machineChanged: true},
 		{name: "two variants on a steady day", change: factors{"b": 0.9, "c": 0.9}, slower: "bc"},
@@ -93,20 +93,20 @@ func TestCompareAttributesChanges(t *testing.T) {
 		{name: "a variant that stops working", change: factors{"d": 1e-15}, slower: "d"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			c := analysis.Compare(fourVariants(1).Result(), tc.change.applyTo(fourVariants(2)).Result(), tc.options)
-			want := analysis.Pass
+			c := compare.Results(fourVariants(1).Result(), tc.change.applyTo(fourVariants(2)).Result(), tc.options)
+			want := compare.Pass
 			if tc.slower != "" {
-				want = analysis.Regression
+				want = compare.Regression
 			} else if tc.open {
-				want = analysis.CannotJudge
+				want = compare.CannotJudge
 			}
-			if slower, faster := variantsWith(c, analysis.Slower), variantsWith(c, analysis.Faster); c.Verdict != want || slower != tc.slower || faster != tc.faster {
+			if slower, faster := variantsWith(c, compare.Slower), variantsWith(c, compare.Faster); c.Verdict != want || slower != tc.slower || faster != tc.faster {
 				t.Errorf("slower %q, faster %q: %s", slower, faster, c.Explanation)
 			}
 			if strings.Contains(wordsOf(c), "the machine changed") != tc.machineChanged {
 				t.Errorf("notes: %q", c.Notes)
 			}
-			if tc.slower != "" && c.Changes[0].Status != analysis.Slower {
+			if tc.slower != "" && c.Changes[0].Status != compare.Slower {
 				t.Errorf("the first change is %+v", c.Changes[0])
 			}
 		})
@@ -128,21 +128,21 @@ func TestATrendThatTheControlSharesUnsettlesNothing(t *testing.T) {
 	for name, tc := range map[string]struct {
 		old, new []string
 		paired   bool
-		want     analysis.Verdict
+		want     compare.Verdict
 	}{
-		"its own":           {nil, []string{"b"}, false, analysis.CannotJudge},
-		"the yardstick's":   {nil, []string{"b", results.Yardstick}, false, analysis.Pass},
-		"one of two builds": {nil, []string{"b"}, true, analysis.CannotJudge},
-		"both builds":       {[]string{"b"}, []string{"b"}, true, analysis.Pass},
+		"its own":           {nil, []string{"b"}, false, compare.CannotJudge},
+		"the yardstick's":   {nil, []string{"b", results.Yardstick}, false, compare.Pass},
+		"one of two builds": {nil, []string{"b"}, true, compare.CannotJudge},
+		"both builds":       {[]string{"b"}, []string{"b"}, true, compare.Pass},
 	} {
-		if c := analysis.Compare(ramped(1, tc.old...), ramped(2, tc.new...), analysis.CompareOptions{Interleaved: tc.paired}); c.Verdict != tc.want {
+		if c := compare.Results(ramped(1, tc.old...), ramped(2, tc.new...), compare.Options{Interleaved: tc.paired}); c.Verdict != tc.want {
 			t.Errorf("%s: %s", name, c.Explanation)
 		}
 	}
 }
 
 func TestRunsThatAgreeByChanceAtANoisyPointProveNoLoss(t *testing.T) {
-	for noise, want := range map[float64]analysis.Verdict{0.002: analysis.Regression, 0.2: analysis.CannotJudge} {
+	for noise, want := range map[float64]compare.Verdict{0.002: compare.Regression, 0.2: compare.CannotJudge} {
 		old, new := &results.Result{Complete: true}, &results.Result{Complete: true}
 		for run := range 12 {
 			for _, variant := range []string{"a", "b", "c", "d"} {
@@ -156,7 +156,7 @@ func TestRunsThatAgreeByChanceAtANoisyPointProveNoLoss(t *testing.T) {
 				new.Series = append(new.Series, s)
 			}
 		}
-		if c := analysis.Compare(old, new, analysis.CompareOptions{Interleaved: true}); c.Verdict != want {
+		if c := compare.Results(old, new, compare.Options{Interleaved: true}); c.Verdict != want {
 			t.Errorf("beside noise of %v: %s", noise, c.Explanation)
 		}
 	}
@@ -183,7 +183,7 @@ func TestCompareCannotJudge(t *testing.T) {
 		name          string
 		change        factors
 		edit          func(old, new *results.Result)
-		options       analysis.CompareOptions
+		options       compare.Options
 		want, mention string
 	}{
 		{name: "empty baseline", edit: func(old, _ *results.Result) { old.Series = nil }, want: "no-baseline"},
@@ -198,7 +198,7 @@ func TestCompareCannotJudge(t *testing.T) {
 		{name: "truncated baseline", edit: func(old, _ *results.Result) { old.Complete = false }, want: "incomplete", mention: "old"},
 		{name: "interrupted sweep", edit: func(_, new *results.Result) { new.Complete = false }, want: "incomplete", mention: "new"},
 		{name: "another class", edit: otherClass, want: "other-machine-class", mention: "--other-machine"},
-		{name: "another class anyway", edit: otherClass, options: analysis.CompareOptions{OtherMachine: true}, want: "pass"},
+		{name: "another class anyway", edit: otherClass, options: compare.Options{OtherMachine: true}, want: "pass"},
 		{name: "another harness", edit: func(_, new *results.Result) { new.Header.Tool.Harness = 2 }, want: "other-harness", mention: "sweep --plan OLD"},
 		{name: "fine calibrations of a slower machine", change: factors{"": 0.9}, edit: func(old, new *results.Result) {
 			old.Header.Tool.Harness, old.Header.Plan.Calibration = 2, 1003.7
@@ -206,7 +206,7 @@ func TestCompareCannotJudge(t *testing.T) {
 		}, want: "pass"},
 		{name: "new kernel, same speed", edit: newKernel, want: "pass"},
 		{name: "new kernel, slower", change: factors{"": 0.8}, edit: newKernel, want: "machine-changed", mention: "--absolute"},
-		{name: "new kernel, absolutely", change: factors{"": 0.8}, edit: newKernel, options: analysis.CompareOptions{Absolute: true}, want: "regression"},
+		{name: "new kernel, absolutely", change: factors{"": 0.8}, edit: newKernel, options: compare.Options{Absolute: true}, want: "regression"},
 		{name: "new microcode, slower", change: factors{"": 0.8}, edit: func(_, new *results.Result) { new.Header.Machine.Microcode = "0x2" }, want: "machine-changed"},
 		{name: "another calibration", change: factors{"a": 0.8}, edit: func(_, new *results.Result) { new.Header.Plan.Calibration = 900 }, want: "other-calibration", mention: "--plan"},
 		{name: "another calibration, unused", edit: func(old, new *results.Result) {
@@ -231,17 +231,17 @@ func TestCompareCannotJudge(t *testing.T) {
 		{name: "unsettled, and slower", change: factors{"b": 0.8}, edit: unsettled, want: "too-noisy", mention: "unsettled"},
 		{name: "unsettled, and the same", edit: unsettled, want: "too-noisy", mention: "unsettled"},
 		{name: "unsettled beside a loss", change: factors{"a": 0.8}, edit: unsettled, want: "regression"},
-		{name: "another class hides a shared loss", change: factors{"": 2 * 0.73, "yardstick": 1 / 0.73}, edit: otherClass, options: analysis.CompareOptions{OtherMachine: true}, want: "too-noisy"},
+		{name: "another class hides a shared loss", change: factors{"": 2 * 0.73, "yardstick": 1 / 0.73}, edit: otherClass, options: compare.Options{OtherMachine: true}, want: "too-noisy"},
 		{name: "a fast day could hide a shared loss", change: factors{"yardstick": 1 / 0.73}, edit: func(_, _ *results.Result) {}, want: "pass", mention: "shared by all variants"},
 		{name: "one program cannot lose to itself", change: factors{"b": 0.9}, edit: func(old, new *results.Result) {
 			old.Header.Tool.Binary, new.Header.Tool.Binary = "same", "same"
-		}, options: analysis.CompareOptions{Interleaved: true}, want: "too-noisy", mention: "same program"},
+		}, options: compare.Options{Interleaved: true}, want: "too-noisy", mention: "same program"},
 		{name: "one process", edit: func(_, new *results.Result) { keep(new, func(s results.Series) bool { return s.Run == 0 }) }, want: "too-noisy", mention: "--time"},
 		{name: "one round", edit: func(_, new *results.Result) {
 			for i, s := range new.Series {
 				new.Series[i].Ops, new.Series[i].NS = s.Ops[:1], s.NS[:1]
 			}
-		}, options: analysis.CompareOptions{Threshold: 0.1}, want: "pass"},
+		}, options: compare.Options{Threshold: 0.1}, want: "pass"},
 		{name: "some empty rounds", edit: func(_, new *results.Result) {
 			for i, s := range new.Series {
 				s.Ops[i%len(s.Ops)] = 0
@@ -256,7 +256,7 @@ func TestCompareCannotJudge(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			old, new := fourVariants(1).Result(), tc.change.applyTo(fourVariants(2)).Result()
 			tc.edit(old, new)
-			c := analysis.Compare(old, new, tc.options)
+			c := compare.Results(old, new, tc.options)
 			if outcomeOf(c) != tc.want || !strings.Contains(wordsOf(c), tc.mention) {
 				t.Errorf("%s: %s", outcomeOf(c), wordsOf(c))
 			}
@@ -278,8 +278,8 @@ func TestCompareListsWhatDiffers(t *testing.T) {
 	after.Header.Tool = results.Tool{Go: "go1.27", Shapes: map[string]string{"tuned or": "a loop"}}
 	after.Header.Machine.Quota = 1.5
 	after.Header.Plan.Experiments[0].Counts = []int{1, 2, 4, 16}
-	c := analysis.Compare(before.Result(), after.Result(), analysis.CompareOptions{})
-	want := []analysis.Difference{
+	c := compare.Results(before.Result(), after.Result(), compare.Options{})
+	want := []compare.Difference{
 		{Name: "CPU quota", Old: "none", New: "1.5 CPUs"},
 		{Name: "Go version", Old: "unknown", New: "go1.27"},
 		{Name: "shape of tuned or", Old: "one instruction", New: "a loop"},
@@ -295,9 +295,9 @@ func TestCompareListsWhatDiffers(t *testing.T) {
 func TestCompareResultWithItself(t *testing.T) {
 	r := fourVariants(1).Result()
 	r.Header.ID = "same"
-	for _, o := range []analysis.CompareOptions{{}, {Interleaved: true}} {
-		c := analysis.Compare(r, r, o)
-		if c.Paired != o.Interleaved || c.Count(analysis.Same) != 16 || c.Changes[0].Value != 0 {
+	for _, o := range []compare.Options{{}, {Interleaved: true}} {
+		c := compare.Results(r, r, o)
+		if c.Paired != o.Interleaved || c.Count(compare.Same) != 16 || c.Changes[0].Value != 0 {
 			t.Errorf("%+v: %s", o, c.Explanation)
 		}
 	}
@@ -309,8 +309,8 @@ func TestComparePairsTwoBuilds(t *testing.T) {
 	before.Drift, before.Header.ID = 0.5, "one sweep"
 	after := factors{"": 0.97}.applyTo(before)
 	after.Header.Tool.Binary = "other"
-	c := analysis.Compare(before.Result(), after.Result(), analysis.CompareOptions{Threshold: 0.01})
-	if !c.Paired || c.Count(analysis.Slower) != 16 || math.Abs(c.Changes[0].Value+0.03) > 1e-3 {
+	c := compare.Results(before.Result(), after.Result(), compare.Options{Threshold: 0.01})
+	if !c.Paired || c.Count(compare.Slower) != 16 || math.Abs(c.Changes[0].Value+0.03) > 1e-3 {
 		t.Errorf("%s %+v", c.Explanation, c.Changes[0])
 	}
 }
@@ -329,12 +329,12 @@ func later(r, more *results.Result, stage, day int) *results.Result {
 func TestCompareNeedsFreshProcessesToAgree(t *testing.T) {
 	old, planned := fourVariants(1).Result(), factors{"b": 0.7}.applyTo(fourVariants(2))
 	planned.Runs = 60
-	c := analysis.Compare(old, later(planned.Result(), fourVariants(3).Result(), 1, 0), analysis.CompareOptions{})
-	if c.Verdict != analysis.Pass {
+	c := compare.Results(old, later(planned.Result(), fourVariants(3).Result(), 1, 0), compare.Options{})
+	if c.Verdict != compare.Pass {
 		t.Errorf("a loss that did not come back: %s", c.Explanation)
 	}
-	c = analysis.Compare(old, later(planned.Result(), factors{"b": 0.7}.applyTo(fourVariants(3)).Result(), 1, 0), analysis.CompareOptions{})
-	if c.Verdict != analysis.Regression || !c.Changes[0].Confirmed {
+	c = compare.Results(old, later(planned.Result(), factors{"b": 0.7}.applyTo(fourVariants(3)).Result(), 1, 0), compare.Options{})
+	if c.Verdict != compare.Regression || !c.Changes[0].Confirmed {
 		t.Errorf("a loss that came back: %s %+v", c.Explanation, c.Changes[0])
 	}
 }
@@ -344,11 +344,11 @@ func TestCompareLearnsTheSpreadBetweenDays(t *testing.T) {
 		return factors{"b": factor}.applyTo(fourVariants(seed)).Result()
 	}
 	today := day(9, 0.92)
-	if c := analysis.Compare(day(1, 1), today, analysis.CompareOptions{}); c.Verdict != analysis.Regression {
+	if c := compare.Results(day(1, 1), today, compare.Options{}); c.Verdict != compare.Regression {
 		t.Errorf("against one day: %s", c.Explanation)
 	}
-	c := analysis.Compare(later(later(day(1, 1), day(2, 0.93), 0, 1), day(3, 1.07), 0, 2), today, analysis.CompareOptions{})
-	if variantsWith(c, analysis.Unsure) != "b" || !math.IsInf(c.Changes[0].More, 1) || !strings.Contains(c.Explanation, "--against") {
+	c := compare.Results(later(later(day(1, 1), day(2, 0.93), 0, 1), day(3, 1.07), 0, 2), today, compare.Options{})
+	if variantsWith(c, compare.Unsure) != "b" || !math.IsInf(c.Changes[0].More, 1) || !strings.Contains(c.Explanation, "--against") {
 		t.Errorf("against days that differ as much: %s %+v", c.Explanation, c.Changes[0])
 	}
 }
@@ -356,19 +356,19 @@ func TestCompareLearnsTheSpreadBetweenDays(t *testing.T) {
 func TestCompareAdvisesEnoughTime(t *testing.T) {
 	before, after := fourVariants(1), fourVariants(2)
 	before.Luck, after.Luck = 0.03, 0.03
-	c := analysis.Compare(before.Result(), after.Result(), analysis.CompareOptions{})
-	if c.Reason != analysis.TooNoisy {
+	c := compare.Results(before.Result(), after.Result(), compare.Options{})
+	if c.Reason != compare.TooNoisy {
 		t.Fatal(c.Explanation)
 	}
-	more := slices.MaxFunc(c.Changes, func(a, b analysis.Change) int { return int(a.More - b.More) }).More
+	more := slices.MaxFunc(c.Changes, func(a, b compare.Change) int { return int(a.More - b.More) }).More
 	before.Runs, after.Runs = before.Runs*int(more), after.Runs*int(more)
-	if c := analysis.Compare(before.Result(), after.Result(), analysis.CompareOptions{}); c.Verdict != analysis.Pass {
+	if c := compare.Results(before.Result(), after.Result(), compare.Options{}); c.Verdict != compare.Pass {
 		t.Errorf("after %g times as much: %s", more, c.Explanation)
 	}
 }
 
 func TestProcessRatesAreTotals(t *testing.T) {
-	rates := analysis.ProcessRates([]results.Series{
+	rates := compare.ProcessRates([]results.Series{
 		{Ops: []uint64{100, 100, 100, 100}, NS: []int64{1e9, 1e9, 1e9, 5e9}},
 		{Ops: []uint64{100, 100, 0, 100}, NS: []int64{1e9, 1e9, 1e9, 1e9}},
 		{Ops: []uint64{0}, NS: []int64{1e9}},
@@ -380,14 +380,14 @@ func TestProcessRatesAreTotals(t *testing.T) {
 }
 
 func TestCompareSeesStallsInAFewRounds(t *testing.T) {
-	for _, o := range []analysis.CompareOptions{{}, {Interleaved: true}} {
+	for _, o := range []compare.Options{{}, {Interleaved: true}} {
 		old, new := fourVariants(1).Result(), fourVariants(2).Result()
 		for _, s := range new.Series {
 			if s.Variant == "b" {
 				clear(s.Ops[:len(s.Ops)/5])
 			}
 		}
-		if c := analysis.Compare(old, new, o); variantsWith(c, analysis.Slower) != "b" || math.Abs(c.Changes[0].Value+0.2) > 0.02 {
+		if c := compare.Results(old, new, o); variantsWith(c, compare.Slower) != "b" || math.Abs(c.Changes[0].Value+0.2) > 0.02 {
 			t.Errorf("%+v: %s %+v", o, c.Explanation, c.Changes[0])
 		}
 	}
@@ -402,7 +402,7 @@ func TestCompareSeesALossInAFewRuns(t *testing.T) {
 			clear(s.Ops[:len(s.Ops)/2])
 		}
 	}
-	if c := analysis.Compare(fourVariants(1).Result(), new, analysis.CompareOptions{}); c.Verdict == analysis.Pass {
+	if c := compare.Results(fourVariants(1).Result(), new, compare.Options{}); c.Verdict == compare.Pass {
 		t.Error(c.Explanation)
 	}
 }
@@ -419,32 +419,32 @@ func days(levels ...float64) *results.Result {
 func TestLimitsNameWhatStoredNumbersCannotJudge(t *testing.T) {
 	for want, r := range map[string]*results.Result{"[2 4 8]": days(1), "[]": days(1, 1, 1), "[4]": days(1, 0.93, 1.07)} {
 		workers := []int{}
-		for _, limit := range analysis.Limits(r, 0) {
+		for _, limit := range compare.Limits(r, 0) {
 			workers = append(workers, limit.Workers)
 		}
 		if fmt.Sprint(workers) != want {
-			t.Errorf("want %s, got %v", want, analysis.Limits(r, 0))
+			t.Errorf("want %s, got %v", want, compare.Limits(r, 0))
 		}
 	}
 }
 
 func TestTwoBuildsSettleOnlyWhatIsDoubtful(t *testing.T) {
-	stored := analysis.Compare(days(1, 0.93, 1.07), fourVariants(9).Result(), analysis.CompareOptions{})
+	stored := compare.Results(days(1, 0.93, 1.07), fourVariants(9).Result(), compare.Options{})
 	if doubtful := stored.Doubtful(); len(doubtful) != 1 || doubtful[0].Variant != "b" || doubtful[0].Workers != 4 {
 		t.Fatalf("doubtful: %v", doubtful)
 	}
-	for factor, want := range map[float64]analysis.Verdict{1: analysis.Pass, 0.9: analysis.Regression} {
+	for factor, want := range map[float64]compare.Verdict{1: compare.Pass, 0.9: compare.Regression} {
 		old := fourVariants(10)
 		old.Header.Plan.Experiments[0].Variants, old.Header.Plan.Experiments[0].Counts = []string{"b"}, []int{4}
-		c := stored.SettledBy(analysis.Compare(old.Result(), factors{"b": factor}.applyTo(old).Result(), analysis.CompareOptions{Interleaved: true}))
-		if c.Verdict != want || len(c.Changes) != 16 || !slices.ContainsFunc(c.Changes, func(c analysis.Change) bool { return c.Rebuilt }) {
+		c := stored.SettledBy(compare.Results(old.Result(), factors{"b": factor}.applyTo(old).Result(), compare.Options{Interleaved: true}))
+		if c.Verdict != want || len(c.Changes) != 16 || !slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return c.Rebuilt }) {
 			t.Errorf("at %g: %s", factor, c.Explanation)
 		}
 	}
 }
 
 func TestTrendsShowADriftUnderTheThreshold(t *testing.T) {
-	for _, trend := range analysis.Trends(days(1, 0.99, 0.98, 0.97, 0.96, 0.95, 0.94, 0.93)) {
+	for _, trend := range compare.Trends(days(1, 0.99, 0.98, 0.97, 0.96, 0.95, 0.94, 0.93)) {
 		want := 1.0
 		if trend.Variant == "b" && trend.Workers == 4 {
 			want = 0.93
@@ -455,7 +455,7 @@ func TestTrendsShowADriftUnderTheThreshold(t *testing.T) {
 	}
 }
 
-func ExampleCompare() {
+func ExampleResults() {
 	measure := func(ops uint64) *results.Result {
 		r := &results.Result{Complete: true}
 		point := results.Point{Scenario: "lwlock", Place: "cores", Sched: "kernel", Workers: 8}
@@ -466,7 +466,7 @@ func ExampleCompare() {
 		}
 		return r
 	}
-	c := analysis.Compare(measure(10000), measure(9000), analysis.CompareOptions{})
+	c := compare.Results(measure(10000), measure(9000), compare.Options{})
 	worst := c.Changes[0]
 	fmt.Printf("%s: %v is %s, %.0f%%\n", c.Verdict, worst.Cell, worst.Status, 100*worst.Value)
 	// Output: regression: tuned at lwlock place=cores sched=kernel workers=8 is slower, -10%
@@ -480,13 +480,13 @@ func TestACommandIsNotMovedByItsPeer(t *testing.T) {
 		return s
 	}
 	for _, change := range []factors{{"b": 2, "yardstick": 1.3}, {"b": 0.5, "yardstick": 0.7}, {"b": 0.5}, {"b": 2}} {
-		c := analysis.Compare(commands(1).Result(), change.applyTo(commands(2)).Result(), analysis.CompareOptions{})
+		c := compare.Results(commands(1).Result(), change.applyTo(commands(2)).Result(), compare.Options{})
 		for _, row := range c.Changes {
-			if row.Variant == "a" && (row.Status != analysis.Same || math.Abs(row.Value) > 0.05) {
+			if row.Variant == "a" && (row.Status != compare.Same || math.Abs(row.Value) > 0.05) {
 				t.Errorf("%v: a is %s by %.2f against %q", change, row.Status, row.Value, row.Against)
 			}
 		}
-		if strings.Contains(wordsOf(c), "--rebuild") || (variantsWith(c, analysis.Slower) == "b") != (change["b"] < 1) {
+		if strings.Contains(wordsOf(c), "--rebuild") || (variantsWith(c, compare.Slower) == "b") != (change["b"] < 1) {
 			t.Errorf("%v: %s", change, wordsOf(c))
 		}
 	}

@@ -1,4 +1,6 @@
-package analysis
+// Package compare judges whether one set of runs is slower than another. It measures
+// nothing, and does not care where the runs came from.
+package compare
 
 import (
 	"cmp"
@@ -11,8 +13,8 @@ import (
 
 const defaultThreshold = 0.05
 
-// CompareOptions adjusts [Compare]. The zero value is the command's default.
-type CompareOptions struct {
+// Options adjusts [Results]. The zero value is the command's default.
+type Options struct {
 	// Threshold is the smallest loss that matters, as a fraction between 0
 	// and 1. Zero means 5%.
 	Threshold float64
@@ -67,7 +69,7 @@ const (
 	Unsure Status = "unsure"
 )
 
-// Comparison is the outcome of [Compare].
+// Comparison is the outcome of [Results].
 type Comparison struct {
 	Old, New results.Header
 	Verdict  Verdict
@@ -166,10 +168,10 @@ func (c *Comparison) Visible() float64 {
 	return visible
 }
 
-// Compare judges whether the code that measured new is slower than the code
+// Results judges whether the code that measured new is slower than the code
 // that measured old. Each child process counts as one observation, and the
 // chance of a false regression is held to 0.5% over all cells together.
-func Compare(old, new *results.Result, o CompareOptions) *Comparison {
+func Results(old, new *results.Result, o Options) *Comparison {
 	// Benchmarks that ran one after another have only their raw rates.
 	o.Absolute = o.Absolute || old.Header.Plan.Sequential && new.Header.Plan.Sequential
 	c := &Comparison{
