@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // BatchClock has w advance the clock hand by n buffers at a time, and keep those
@@ -21,7 +21,7 @@ func (w *Worker[S]) tickInBatch() *Buffer {
 	p := w.pool
 	n := uint32(len(p.buffers))
 	if w.claimed == w.claimEnd {
-		w.claimEnd = proc.Add[S](w.self, &p.hand, w.clockBatch)
+		w.claimEnd = lock.Add[S](w.self, &p.hand, w.clockBatch)
 		if w.claimed = w.claimEnd - w.clockBatch; w.claimEnd >= n {
 			w.foldHand(n)
 		}

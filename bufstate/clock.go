@@ -5,14 +5,14 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // sweep pins an unused buffer, and returns it with the state in which it was
 // found, or returns nil.
 func (w *Worker[S]) sweep() (*Buffer, State) {
 	p := w.pool
-	proc.Add[S](w.self, &p.allocations, 1)
+	lock.Add[S](w.self, &p.allocations, 1)
 	for b := w.popFree(); b != nil; b = w.popFree() {
 		// The clock may have handed it out since the list ran dry for others.
 		state := w.LockHeader(b)
@@ -78,7 +78,7 @@ func (w *Worker[S]) tick() *Buffer {
 	}
 	p := w.pool
 	n := uint32(len(p.buffers))
-	old := proc.Add[S](w.self, &p.hand, 1) - 1
+	old := lock.Add[S](w.self, &p.hand, 1) - 1
 	if old != 0 && old%n == 0 {
 		// The spinlock lets TakeActivity read the hand and the passes as a pair.
 		for hand, folded := old+1, false; !folded; {

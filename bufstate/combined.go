@@ -6,8 +6,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Combine gives p the buffers of PostgreSQL's development branch after release 18.
@@ -30,11 +29,11 @@ func (p *Pool) Combine() {
 const movedState = ^uint32(0)
 
 // The 64-bit word takes the place of whatever precedes the list in Content.
-var _ [0]struct{} = [unsafe.Offsetof(waitlist.Lock{}.Head) - 8 + unsafe.Offsetof(Buffer{}.Content)%8]struct{}{}
+var _ [0]struct{} = [unsafe.Offsetof(lock.List{}.Head) - 8 + unsafe.Offsetof(Buffer{}.Content)%8]struct{}{}
 
 func (b *Buffer) wide() *uint64 { return (*uint64)(unsafe.Pointer(b.content())) }
 
-func (b *Buffer) list() *waitlist.Lock { return (*waitlist.Lock)(unsafe.Pointer(b.content())) }
+func (b *Buffer) list() *lock.List { return (*lock.List)(unsafe.Pointer(b.content())) }
 
 // lockWide is LockBufHdr, and returns the word as it left it.
 func (w *Worker[S]) lockWide(b *Buffer) uint64 {
@@ -49,11 +48,11 @@ func (w *Worker[S]) lockWide(b *Buffer) uint64 {
 
 // awaitHeader is WaitBufHdrUnlocked, for a word just seen locked.
 func (w *Worker[S]) awaitHeader(b *Buffer) (word uint64) {
-	var spin proc.Spin
+	var spin lock.Spin
 	for word = uint64(Locked); State(word)&Locked != 0; word = atomics.Load[S, uint64](b.wide()) {
-		proc.Delay[S](w.self, &spin)
+		lock.SpinDelay[S](w.self, &spin)
 	}
-	proc.Finish[S](w.self, &spin)
+	lock.FinishSpin[S](w.self, &spin)
 	return word
 }
 
@@ -76,7 +75,7 @@ func (w *Worker[S]) unlockWide(b *Buffer, state State) {
 
 // subtract returns the new value of the word.
 func (w *Worker[S]) subtract(b *Buffer, v uint64) uint64 {
-	if proc.AddsInHardware[S](w.self) {
+	if lock.AddsInHardware[S](w.self) {
 		return atomic.AddUint64(b.wide(), -v)
 	}
 	return atomics.FetchAdd[S, uint64](b.wide(), -v) - v
@@ -91,7 +90,7 @@ func (w *Worker[S]) updateWide(b *Buffer, c change) State {
 		state := c.apply(State(old))
 		new := old>>32<<32 | uint64(state)
 		var seen uint64
-		if proc.Emulated[S]() {
+		if lock.Emulated[S]() {
 			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
 		} else {
 			seen = cpu.CompareExchange64(b.wide(), old, new)

@@ -3,9 +3,7 @@ package bufstate
 import (
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/bufword"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Mode is a way of holding a content lock.
@@ -25,11 +23,11 @@ const (
 // modes has what a holder adds to a 64-bit word, and the bits that refuse it.
 var modes = [...]struct {
 	unit, conflicts uint64
-	want            waitlist.Want
+	want            lock.Want
 }{
-	Shared:         {bufword.Shared, bufword.Exclusive, waitlist.WantShared},
-	ShareExclusive: {bufword.ShareExclusive, bufword.Exclusive | bufword.ShareExclusive, waitlist.WantShareExclusive},
-	Exclusive:      {bufword.Exclusive, bufword.LockMask, waitlist.WantExclusive},
+	Shared:         {lock.BufShared, lock.BufExclusive, lock.WantShared},
+	ShareExclusive: {lock.BufShareExclusive, lock.BufExclusive | lock.BufShareExclusive, lock.WantShareExclusive},
+	Exclusive:      {lock.BufExclusive, lock.BufLockMask, lock.WantExclusive},
 }
 
 // Lock takes the content lock of b, in either kind of pool. The worker must have
@@ -70,7 +68,7 @@ func (w *Worker[S]) attempt(b *Buffer, mode Mode) bool {
 			new += unit
 		}
 		var seen uint64
-		if proc.Emulated[S]() {
+		if lock.Emulated[S]() {
 			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
 		} else {
 			seen = cpu.CompareExchange64(b.wide(), old, new)
@@ -88,8 +86,8 @@ func (w *Worker[S]) Upgrade(b *Buffer) bool {
 	if w.mustHold(b) != Shared {
 		return true
 	}
-	for old := atomics.Load[S, uint64](b.wide()); old&bufword.ShareExclusive == 0; {
-		seen := atomics.CompareExchange[S, uint64](b.wide(), old, old-bufword.Shared+bufword.ShareExclusive)
+	for old := atomics.Load[S, uint64](b.wide()); old&lock.BufShareExclusive == 0; {
+		seen := atomics.CompareExchange[S, uint64](b.wide(), old, old-lock.BufShared+lock.BufShareExclusive)
 		if seen == old {
 			w.mustPin(b).held = ShareExclusive
 			return true
@@ -146,8 +144,8 @@ func (p *privatePin) disown() (mode Mode) {
 
 // needsWakeup is BufferLockProcessRelease's test of the word that a release left.
 func needsWakeup(word uint64, released Mode) bool {
-	return word&(bufword.HasWaiters|bufword.WakeInProgress) == bufword.HasWaiters &&
-		(word&bufword.LockMask == 0 || released == ShareExclusive)
+	return word&(lock.BufHasWaiters|lock.BufWakeInProgress) == lock.BufHasWaiters &&
+		(word&lock.BufLockMask == 0 || released == ShareExclusive)
 }
 
 // mustHold returns the mode in which w holds the content lock. A shared LWLock

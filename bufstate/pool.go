@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -50,7 +50,7 @@ type Slot struct {
 	page       Page
 	// waiter is whom to signal for buffer i's cleanup lock. Its header lock guards
 	// this, but has no room for it.
-	waiter *park.Semaphore
+	waiter *lock.Semaphore
 }
 
 // TableLen returns the number of slots that a pool of n buffers needs.

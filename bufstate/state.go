@@ -20,7 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/bufword"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -127,7 +127,7 @@ func (b *Buffer) Index() int { return int(b.index) }
 func (b *Buffer) String() string {
 	var content string
 	if b.combined() {
-		content = bufword.Describe(atomic.LoadUint64(b.wide())) + "; waiters: " + b.list().Waiters()
+		content = lock.DescribeBufWord(atomic.LoadUint64(b.wide())) + "; waiters: " + b.list().Waiters()
 	} else {
 		content = b.Content.String()
 	}

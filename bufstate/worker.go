@@ -5,8 +5,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/park"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -17,10 +16,10 @@ const MaxPinned = 64
 // do not copy it. No other method allocates, unless it fails.
 type Worker[S atomics.Strategy] struct {
 	// signal is apart from the locks' semaphore, as PostgreSQL's latch is.
-	signal park.Semaphore
+	signal lock.Semaphore
 	pool   *Pool
 	locks  *lwlock.Worker[S]
-	self   *proc.Self[S]
+	self   *lock.Self[S]
 	// The clock positions from claimed to claimEnd are this worker's to visit.
 	clockBatch, claimed, claimEnd uint32
 	// header is the 64-bit word as w last saw it under the header lock.
@@ -40,10 +39,10 @@ type privatePin struct {
 // Init prepares w in place. It takes its locks through the same goroutine's
 // initialised lock worker, and follows that worker's configuration.
 func (w *Worker[S]) Init(pool *Pool, locks *lwlock.Worker[S]) {
-	w.pool, w.locks, w.self, w.pinned = pool, locks, proc.Of[S](locks), 0
+	w.pool, w.locks, w.self, w.pinned = pool, locks, lock.SelfOf[S](locks), 0
 	w.combined = pool != nil && pool.combined
 	w.clockBatch, w.claimed, w.claimEnd = 1, 0, 0
-	w.signal.Init(proc.Kernel[S](w.self))
+	w.signal.Init(lock.SleepsInKernel[S](w.self))
 }
 
 // Pinned returns how many buffers w has pinned.
@@ -82,14 +81,14 @@ func (w *Worker[S]) LockHeader(b *Buffer) State {
 		w.header = w.lockWide(b)
 		return State(w.header)
 	}
-	var spin proc.Spin
+	var spin lock.Spin
 	for {
 		old := State(atomics.FetchOr[S](b.word(), uint32(Locked)))
 		if old&Locked == 0 {
-			proc.Finish[S](w.self, &spin)
+			lock.FinishSpin[S](w.self, &spin)
 			return old | Locked
 		}
-		proc.Delay[S](w.self, &spin)
+		lock.SpinDelay[S](w.self, &spin)
 	}
 }
 
@@ -100,7 +99,7 @@ func (w *Worker[S]) LockHeader(b *Buffer) State {
 func (w *Worker[S]) UnlockHeader(b *Buffer, state State) {
 	if w.combined {
 		w.unlockWide(b, state)
-	} else if proc.Emulated[S]() {
+	} else if lock.Emulated[S]() {
 		atomics.Store[S](b.word(), uint32(state&^Locked))
 	} else {
 		cpu.Store32(b.word(), uint32(state&^Locked))
@@ -128,11 +127,11 @@ func (w *Worker[S]) update(b *Buffer, c change) State {
 	for old := atomic.LoadUint32(b.word()); ; {
 		if State(old)&Locked != 0 {
 			old = atomic.LoadUint32(b.word())
-			old = proc.WaitClear[S](w.self, b.word(), old, uint32(Locked))
+			old = lock.WaitClear[S](w.self, b.word(), old, uint32(Locked))
 		}
 		new := c.apply(State(old))
 		var seen uint32
-		if proc.Emulated[S]() {
+		if lock.Emulated[S]() {
 			seen = atomics.CompareExchange[S](b.word(), old, uint32(new))
 		} else { // The same, with one call fewer.
 			seen = cpu.CompareExchange32(b.word(), old, uint32(new))

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/lwlock"
 )
@@ -55,7 +55,7 @@ func countAccesses[S atomics.Strategy](t *testing.T, lockList, flag int) {
 	expect("ReleaseClearVar", lockList+flag+release, func() { w.ReleaseClearVar(l, variable, 0) })
 
 	awaitSleep := func(w *lwlock.Worker[S]) {
-		for (*waitlist.Node)(unsafe.Pointer(w)).Semaphore.Value() >= 0 {
+		for (*lock.Node)(unsafe.Pointer(w)).Semaphore.Value() >= 0 {
 			runtime.Gosched()
 		}
 	}

@@ -5,8 +5,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Acquire takes l, sleeping for as long as it must, and reports whether it did
@@ -22,8 +21,8 @@ func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 	switch {
 	case w.sharedByAdd && mode == Shared:
-		return proc.Add[S](&w.self, l.word(), 1)&conflicts == 0 || w.refused()
-	case proc.Emulated[S]():
+		return lock.Add[S](&w.self, l.word(), 1)&conflicts == 0 || w.refused()
+	case lock.Emulated[S]():
 		return w.addUnless(l.word(), unit, conflicts) || w.refused()
 	case w.quietRefusal:
 		return cpu.AttemptQuietly(l.word(), unit, conflicts) || w.refused()
@@ -54,7 +53,7 @@ func (w *Worker[S]) refused() bool {
 	l, mode := w.held[w.holding].lock, w.held[w.holding].mode()
 	// The writer's release may have taken our addition for a holder and left the
 	// waking to us, so the undoing must be a release in full.
-	if w.sharedByAdd && mode == Shared && mustWake(&w.layout, proc.Add[S](&w.self, l.word(), ^uint32(0))) {
+	if w.sharedByAdd && mode == Shared && mustWake(&w.layout, lock.Add[S](&w.self, l.word(), ^uint32(0))) {
 		w.wakeup(l)
 	}
 	return !w.conditional && w.await(l, mode)
@@ -100,7 +99,7 @@ func (w *Worker[S]) AcquireOrWait(l *Lock, mode Mode) bool {
 	if w.ConditionalAcquire(l, mode) {
 		return true
 	}
-	w.enqueue(l, waitlist.WantFree)
+	w.enqueue(l, lock.WantFree)
 	if w.ConditionalAcquire(l, mode) {
 		w.dequeueSelf(l)
 		return true

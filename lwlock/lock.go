@@ -6,19 +6,19 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Lock is a reader-writer lock of at most 24 bytes, without padding. Its zero
 // value is an unlocked lock. It must not be copied after first use.
 type Lock struct {
 	_   noCopy
-	raw waitlist.Lock
+	raw lock.List
 }
 
 // The words are reached by casts, as is a worker's node by the checkers. This
 // does not compile unless each comes first.
-var _ [0]struct{} = [unsafe.Offsetof(Lock{}.raw) + unsafe.Offsetof(waitlist.Lock{}.State) +
+var _ [0]struct{} = [unsafe.Offsetof(Lock{}.raw) + unsafe.Offsetof(lock.List{}.State) +
 	unsafe.Offsetof(Spinlock{}.word) + unsafe.Offsetof(Worker[atomics.Tuned]{}.node)]struct{}{}
 
 // word is &l.raw.State without the compiler's test for nil, which is a load
@@ -26,7 +26,7 @@ var _ [0]struct{} = [unsafe.Offsetof(Lock{}.raw) + unsafe.Offsetof(waitlist.Lock
 func (l *Lock) word() *uint32 { return (*uint32)(unsafe.Pointer(l)) }
 
 // list is &l.raw in the same way.
-func (l *Lock) list() *waitlist.Lock { return (*waitlist.Lock)(unsafe.Pointer(l)) }
+func (l *Lock) list() *lock.List { return (*lock.List)(unsafe.Pointer(l)) }
 
 // String decodes the state word and lists the waiters. It never blocks, so it
 // can describe a lock that is stuck. On a lock in use it is a data race that
@@ -61,18 +61,18 @@ const (
 func (m Mode) String() string { return m.want().String() }
 
 // bits returns what a holder adds to the word, and the bits that refuse it.
-func (m Mode) bits(layout *waitlist.Layout) (unit, conflicts uint32) {
+func (m Mode) bits(layout *lock.Layout) (unit, conflicts uint32) {
 	if m == Exclusive {
 		return layout.Exclusive, layout.LockMask
 	}
 	return 1, layout.Exclusive
 }
 
-func (m Mode) want() waitlist.Want {
+func (m Mode) want() lock.Want {
 	if m == Exclusive {
-		return waitlist.WantExclusive
+		return lock.WantExclusive
 	}
-	return waitlist.WantShared
+	return lock.WantShared
 }
 
 // noCopy has go vet report copies.

@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 type tunedWorker = Worker[atomics.Tuned]
@@ -120,16 +120,16 @@ func TestAcquireStillWaitsAfterAConditionalOnePanicked(t *testing.T) {
 }
 
 func TestAPassWakesOneWriterOrEveryReader(t *testing.T) {
-	const s, x, free = waitlist.WantShared, waitlist.WantExclusive, waitlist.WantFree
+	const s, x, free = lock.WantShared, lock.WantExclusive, lock.WantFree
 	for _, c := range []struct {
-		arrivals  []waitlist.Want
+		arrivals  []lock.Want
 		woken     []int
 		releaseOK bool
 	}{
-		{[]waitlist.Want{x, x, s}, []int{0}, false},
-		{[]waitlist.Want{s, x, s, x}, []int{0, 2}, false},
-		{[]waitlist.Want{x, s, free, free}, []int{0, 2, 3}, false},
-		{[]waitlist.Want{free}, []int{0}, true},
+		{[]lock.Want{x, x, s}, []int{0}, false},
+		{[]lock.Want{s, x, s, x}, []int{0, 2}, false},
+		{[]lock.Want{x, s, free, free}, []int{0, 2, 3}, false},
+		{[]lock.Want{free}, []int{0}, true},
 	} {
 		var l Lock
 		holder := startWorker(Config{})
@@ -157,8 +157,8 @@ func TestWakeOnceStopsTheSecondOfTwoRacingReleases(t *testing.T) {
 	for once, want := range map[bool]int{false: 1, true: 0} {
 		var l Lock
 		releaser, first, second := startWorker(Config{WakeOnce: once}), startWorker(Config{}), startWorker(Config{})
-		first.enqueue(&l, waitlist.WantExclusive)
-		second.enqueue(&l, waitlist.WantExclusive)
+		first.enqueue(&l, lock.WantExclusive)
+		second.enqueue(&l, lock.WantExclusive)
 		// Both releases saw RELEASE_OK before either got the list.
 		releaser.wakeup(&l)
 		releaser.wakeup(&l)

@@ -5,16 +5,15 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // enqueue is LWLockQueueSelf.
-func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
-	if w.node.Waiting != waitlist.NotWaiting {
+func (w *Worker[S]) enqueue(l *Lock, want lock.Want) {
+	if w.node.Waiting != lock.NotWaiting {
 		panic("lwlock: a worker queued while it was already waiting; each goroutine needs its own")
 	}
-	proc.LockList[S](&w.self, l.word())
+	lock.LockList[S](&w.self, l.word())
 	flags := w.layout.HasWaiters
 	if !l.list().Used {
 		l.list().Used, l.list().Version = true, w.version
@@ -22,21 +21,21 @@ func (w *Worker[S]) enqueue(l *Lock, want waitlist.Want) {
 	}
 	atomics.Or[S](l.word(), flags)
 	// Nobody else looks at the node until the list is unlocked.
-	w.node.Waiting, w.node.Want = waitlist.Queued, want
-	if want == waitlist.WantFree {
+	w.node.Waiting, w.node.Want = lock.Queued, want
+	if want == lock.WantFree {
 		l.list().PushHead(&w.node)
 	} else {
 		l.list().PushTail(&w.node)
 	}
-	proc.UnlockList[S](&w.self, l.word())
+	lock.UnlockList[S](&w.self, l.word())
 }
 
 // dequeueSelf is LWLockDequeueSelf. It undoes an enqueue that turned out to be needless.
 func (w *Worker[S]) dequeueSelf(l *Lock) {
-	proc.LockList[S](&w.self, l.word())
+	lock.LockList[S](&w.self, l.word())
 	var listed bool
 	if w.threeState {
-		listed = atomic.LoadUint32(&w.node.Waiting) == waitlist.Queued
+		listed = atomic.LoadUint32(&w.node.Waiting) == lock.Queued
 	} else {
 		listed = l.list().Contains(&w.node)
 	}
@@ -46,9 +45,9 @@ func (w *Worker[S]) dequeueSelf(l *Lock) {
 	if l.list().Head == nil && atomic.LoadUint32(l.word())&w.layout.HasWaiters != 0 {
 		atomics.And[S](l.word(), ^w.layout.HasWaiters)
 	}
-	proc.UnlockList[S](&w.self, l.word())
+	lock.UnlockList[S](&w.self, l.word())
 	if listed {
-		cpu.Store32(&w.node.Waiting, waitlist.NotWaiting)
+		cpu.Store32(&w.node.Waiting, lock.NotWaiting)
 		return
 	}
 	// A waker has taken us. It counts on us to allow wakeups again, and owes us a post.
@@ -69,7 +68,7 @@ func (w *Worker[S]) allowWakeups(l *Lock) {
 func (w *Worker[S]) sleep() (extras int) {
 	for {
 		w.Park()
-		if atomic.LoadUint32(&w.node.Waiting) == waitlist.NotWaiting {
+		if atomic.LoadUint32(&w.node.Waiting) == lock.NotWaiting {
 			return extras
 		}
 		extras++

@@ -4,8 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Release gives up l, and wakes waiters if it was the last holder. Locks may be
@@ -14,7 +13,7 @@ import (
 //go:nosplit
 func (w *Worker[S]) Release(l *Lock) {
 	newest := w.holding - 1
-	if newest >= MaxHeld || w.held[newest].lock != l || !proc.AddsInHardware[S](&w.self) {
+	if newest >= MaxHeld || w.held[newest].lock != l || !lock.AddsInHardware[S](&w.self) {
 		w.releaseSlow(l)
 		return
 	}
@@ -40,7 +39,7 @@ func (w *Worker[S]) releaseSlow(l *Lock) {
 	for w.holding--; i < int(w.holding); i++ {
 		w.held[i] = w.held[i+1]
 	}
-	if mustWake(&w.layout, proc.Add[S](&w.self, l.word(), -unit)) {
+	if mustWake(&w.layout, lock.Add[S](&w.self, l.word(), -unit)) {
 		w.wakeup(l)
 	}
 }
@@ -52,35 +51,35 @@ func (w *Worker[S]) ReleaseAll() {
 	}
 }
 
-func mustWake(layout *waitlist.Layout, state uint32) bool {
+func mustWake(layout *lock.Layout, state uint32) bool {
 	return state&layout.HasWaiters != 0 && state&(layout.WakeFlag|layout.LockMask) == layout.ReleaseOK
 }
 
 // wakeup is LWLockWakeup. It wakes all who wait until l is free, and one writer
 // or every reader.
 func (w *Worker[S]) wakeup(l *Lock) {
-	var taken proc.Batch
+	var taken lock.Batch
 	willRetry := false
-	proc.LockList[S](&w.self, l.word())
+	lock.LockList[S](&w.self, l.word())
 	// Whoever stopped wakeups has taken a worker that will allow them and try again.
 	if w.wakeOnce && atomic.LoadUint32(l.word())&w.layout.WakeFlag != w.layout.ReleaseOK {
-		proc.UnlockList[S](&w.self, l.word())
+		lock.UnlockList[S](&w.self, l.word())
 		return
 	}
 	for next := l.list().Head; next != nil; {
 		n := next
 		next = n.Next
-		if willRetry && n.Want == waitlist.WantExclusive {
+		if willRetry && n.Want == lock.WantExclusive {
 			continue
 		}
-		proc.Take[S](&w.self, l.list(), n, &taken, w.threeState)
-		willRetry = willRetry || n.Want != waitlist.WantFree
-		if n.Want == waitlist.WantExclusive {
+		lock.Take[S](&w.self, l.list(), n, &taken, w.threeState)
+		willRetry = willRetry || n.Want != lock.WantFree
+		if n.Want == lock.WantExclusive {
 			break
 		}
 	}
 
-	set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|waitlist.Sleepers
+	set, unset := w.layout.ReleaseOK, w.layout.WakeFlag|w.layout.Locked|lock.Sleepers
 	if willRetry {
 		set ^= w.layout.WakeFlag
 	}
@@ -90,10 +89,10 @@ func (w *Worker[S]) wakeup(l *Lock) {
 	for old := atomic.LoadUint32(l.word()); ; {
 		seen := atomics.CompareExchange[S](l.word(), old, old&^unset|set)
 		if seen == old {
-			proc.PassList[S](&w.self, l.word(), old)
+			lock.PassList[S](&w.self, l.word(), old)
 			break
 		}
 		old = seen
 	}
-	proc.Wake[S](&w.self, taken)
+	lock.Wake[S](&w.self, taken)
 }

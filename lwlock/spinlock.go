@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // Spinlock is PostgreSQL's plain spinlock, for holds of a few instructions. It
@@ -24,11 +24,11 @@ func (w *Worker[S]) SpinLock(s *Spinlock) {
 	if atomic.SwapUint32(s.address(), 1) == 0 {
 		return
 	}
-	var spin proc.Spin
+	var spin lock.Spin
 	for atomic.LoadUint32(s.address()) != 0 || atomic.SwapUint32(s.address(), 1) != 0 {
-		proc.Delay[S](&w.self, &spin)
+		lock.SpinDelay[S](&w.self, &spin)
 	}
-	proc.Finish[S](&w.self, &spin)
+	lock.FinishSpin[S](&w.self, &spin)
 }
 
 // SpinUnlock releases s with an ordinary store.

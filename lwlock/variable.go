@@ -4,8 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // WaitForVar sleeps until l has no exclusive holder, and returns old and true,
@@ -18,7 +17,7 @@ func (w *Worker[S]) WaitForVar(l *Lock, variable *uint64, old uint64) (value uin
 		if value, free = w.checkVar(l, variable, old); free || value != old {
 			break
 		}
-		w.enqueue(l, waitlist.WantFree)
+		w.enqueue(l, lock.WantFree)
 		w.allowWakeups(l)
 		if value, free = w.checkVar(l, variable, old); free || value != old {
 			w.dequeueSelf(l)
@@ -38,9 +37,9 @@ func (w *Worker[S]) checkVar(l *Lock, variable *uint64, old uint64) (value uint6
 	if w.postgres18 {
 		return atomics.Load[S, uint64](variable), false
 	}
-	proc.LockList[S](&w.self, l.word())
+	lock.LockList[S](&w.self, l.word())
 	value = *variable
-	proc.UnlockList[S](&w.self, l.word())
+	lock.UnlockList[S](&w.self, l.word())
 	return value, false
 }
 
@@ -49,7 +48,7 @@ func (w *Worker[S]) checkVar(l *Lock, variable *uint64, old uint64) (value uint6
 func (w *Worker[S]) UpdateVar(l *Lock, variable *uint64, value uint64) {
 	if w.postgres18 {
 		w.exchangeVar(l, variable, value)
-		proc.LockList[S](&w.self, l.word())
+		lock.LockList[S](&w.self, l.word())
 	} else {
 		w.lockAndSet(l, variable, value)
 	}
@@ -58,12 +57,12 @@ func (w *Worker[S]) UpdateVar(l *Lock, variable *uint64, value uint64) {
 
 // wakeWatchers unlocks l's list, and wakes those who wait until l is free.
 func (w *Worker[S]) wakeWatchers(l *Lock) {
-	var taken proc.Batch
-	for l.list().Head != nil && l.list().Head.Want == waitlist.WantFree {
-		proc.Take[S](&w.self, l.list(), l.list().Head, &taken, w.threeState)
+	var taken lock.Batch
+	for l.list().Head != nil && l.list().Head.Want == lock.WantFree {
+		lock.Take[S](&w.self, l.list(), l.list().Head, &taken, w.threeState)
 	}
-	proc.UnlockList[S](&w.self, l.word())
-	proc.Wake[S](&w.self, taken)
+	lock.UnlockList[S](&w.self, l.word())
+	lock.Wake[S](&w.self, taken)
 }
 
 // ReleaseClearVar sets *variable and releases l. Before [Config.Postgres18] it
@@ -73,14 +72,14 @@ func (w *Worker[S]) ReleaseClearVar(l *Lock, variable *uint64, value uint64) {
 		w.exchangeVar(l, variable, value)
 	} else {
 		w.lockAndSet(l, variable, value)
-		proc.UnlockList[S](&w.self, l.word())
+		lock.UnlockList[S](&w.self, l.word())
 	}
 	w.Release(l)
 }
 
 func (w *Worker[S]) lockAndSet(l *Lock, variable *uint64, value uint64) {
 	w.mustOwn(l)
-	proc.LockList[S](&w.self, l.word())
+	lock.LockList[S](&w.self, l.word())
 	*variable = value
 }
 

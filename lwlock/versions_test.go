@@ -6,8 +6,7 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // The numbers are PostgreSQL's, written out so that they owe nothing to the layouts.
@@ -38,12 +37,12 @@ func TestEachVersionHasItsOwnWord(t *testing.T) {
 
 		holder.Acquire(&l, Exclusive)
 		expect("exclusive", c.exclusive, "EXCLUSIVE)")
-		proc.LockList[atomics.Tuned](&first.self, l.word())
+		lock.LockList[atomics.Tuned](&first.self, l.word())
 		expect("in the list", c.listLocked, "EXCLUSIVE, LOCKED)")
-		proc.UnlockList[atomics.Tuned](&first.self, l.word())
+		lock.UnlockList[atomics.Tuned](&first.self, l.word())
 
-		first.enqueue(&l, waitlist.WantExclusive)
-		second.enqueue(&l, waitlist.WantExclusive)
+		first.enqueue(&l, lock.WantExclusive)
+		second.enqueue(&l, lock.WantExclusive)
 		expect("with waiters", c.queued, "EXCLUSIVE, "+c.queuedFlags+")")
 		holder.Release(&l)
 		expect("waking one", c.waking, "free, "+c.wakingFlags+")")

@@ -4,8 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // MaxHeld is how many locks one worker may hold at once.
@@ -59,23 +58,23 @@ type Config struct {
 	SleepOnList bool
 }
 
-type self[S atomics.Strategy] = proc.Self[S]
+type self[S atomics.Strategy] = lock.Self[S]
 
 // Worker is one goroutine's place on wait lists, its semaphore, and its record
 // of the locks that it holds. Call [Worker.Init] first, and do not copy it.
 // No other method allocates.
 type Worker[S atomics.Strategy] struct {
 	_    noCopy
-	node waitlist.Node
+	node lock.Node
 	// Other workers write the node, so it keeps clear of the private lines.
-	_ [128 - unsafe.Sizeof(waitlist.Node{})]byte
+	_ [128 - unsafe.Sizeof(lock.Node{})]byte
 	self[S]
 	threeState, wakeOnce      bool
 	sharedByAdd, quietRefusal bool
 	postgres18                bool
 	conditional               bool // within ConditionalAcquire
-	version                   waitlist.Version
-	layout                    waitlist.Layout
+	version                   lock.Version
+	layout                    lock.Layout
 	spinBeforeQueue           int
 	holding                   uint
 	held                      [MaxHeld]heldLock
@@ -90,11 +89,11 @@ func (h heldLock) mode() Mode { return h.unit != 1 }
 
 // Init prepares w in place, forgetting any locks that it held.
 func (w *Worker[S]) Init(c Config) {
-	w.node = waitlist.Node{ID: c.ID}
+	w.node = lock.Node{ID: c.ID}
 	w.node.Semaphore.Init(c.Kernel)
-	w.version = waitlist.VersionOf(c.Postgres18, c.PostgresMaster)
-	w.layout, w.postgres18 = w.version.Layout(), w.version >= waitlist.Postgres18
-	proc.Init[S](&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay, w.layout.Locked)
+	w.version = lock.VersionOf(c.Postgres18, c.PostgresMaster)
+	w.layout, w.postgres18 = w.version.Layout(), w.version >= lock.Postgres18
+	lock.InitSelf[S](&w.self, c.Kernel, c.AddByStrategy, c.SleepOnList, c.SpinsPerDelay, w.layout.Locked)
 	w.threeState, w.wakeOnce = c.ThreeStateDequeue || w.postgres18, c.WakeOnce
 	w.sharedByAdd, w.quietRefusal, w.spinBeforeQueue = c.SharedByAdd, c.QuietRefusal, c.SpinBeforeQueue
 	w.conditional, w.holding = false, 0
@@ -127,5 +126,5 @@ func (w *Worker[S]) Unpark(other *Worker[S]) {
 // BlendSpins folds what w has learnt about spinning into a running average,
 // which is the [Config.SpinsPerDelay] that PostgreSQL would give later workers.
 func (w *Worker[S]) BlendSpins(average int) int {
-	return (15*average + proc.SpinsPerDelay[S](&w.self)) / 16
+	return (15*average + lock.SpinsPerDelay[S](&w.self)) / 16
 }

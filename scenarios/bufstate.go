@@ -28,7 +28,7 @@ func init() {
 		Blind:   "a lost dirty flag, a wrong usage count, and errors in the pin count that cancel",
 		// A plain hit runs no fetch-or, so by default every visit also takes the header lock.
 		Params:    []Param{bufstateBuffers.Param, bufstateSkew.Param, bufstateMisses.Param, bufstateWrites.Param, bufstateThink.Param, bufstateBatch.Param, bufstateReads.Param, lockVersion.Param, lockAdd.Param},
-		Variants:  lockVariants(buildBufstateByStrategy, buildBufstateTwin),
+		Variants:  lockVariants(buildBufstateByStrategy, buildBufstateInstrumented),
 		Defaults:  patchVariants,
 		Yardstick: lockYardstick,
 	})

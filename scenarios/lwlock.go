@@ -32,7 +32,7 @@ func lwlockScenario() Scenario {
 		Purpose:   "Acquire a reader-writer lock, work, release, think",
 		Blind:     "a lost wakeup that later traffic repairs, and an overlap that leaves both counters right",
 		Params:    slices.Concat([]Param{lwlockReads.Param, lwlockHold.Param, lwlockThink.Param, lwlockLocks.Param, lwlockSublocks.Param}, lockParams, preemptParams),
-		Variants:  slices.Concat(lockVariants(buildLWLockByStrategy, buildLWLockTwin), []Variant{nimbleVariant(buildLWLockByStrategy, buildLWLockTwin)}, withoutPreemption(peerLocks())),
+		Variants:  slices.Concat(lockVariants(buildLWLockByStrategy, buildLWLockInstrumented), []Variant{nimbleVariant(buildLWLockByStrategy, buildLWLockInstrumented)}, withoutPreemption(peerLocks())),
 		Defaults:  slices.Clone(patchVariants),
 		Yardstick: lockYardstick,
 	}

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/probe/counts"
 	"github.com/atomstress/atomstress/internal/pgbench"
 	"github.com/atomstress/atomstress/lwlock"
 	"github.com/atomstress/atomstress/results"
@@ -71,7 +70,7 @@ func (rig *lockRig) build(timed map[string]lockBuild, instrumented lockBuild) Wo
 	}
 	rig.probes = make([]*probe.Probe, rig.Workers)
 	load := instrumented(rig)
-	load.Counts = func() results.Counts { return *counts.Sum(0, rig.probes) }
+	load.Counts = func() results.Counts { return *probe.Sum(0, rig.probes) }
 	return load
 }
 

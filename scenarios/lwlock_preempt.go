@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 var (
@@ -37,7 +37,7 @@ func (p *preempter) hold() {
 	}
 	if p.left--; p.left < 0 {
 		p.left = p.every - 1
-		park.Sleep(p.sleep, p.kernel)
+		lock.Sleep(p.sleep, p.kernel)
 	}
 }
 

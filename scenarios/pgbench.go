@@ -22,7 +22,7 @@ func init() {
 		Blind:     "two holders whose accesses did not collide, and a lost wakeup that a later release made good",
 		Unit:      "transactions",
 		Params:    append([]Param{pgbenchSelectOnly.Param, pgbenchThink.Param, pgbenchFlush.Param}, lockParams...),
-		Variants:  append(lockVariants(buildPgbenchByStrategy, buildPgbenchTwin), nimbleVariant(buildPgbenchByStrategy, buildPgbenchTwin)),
+		Variants:  append(lockVariants(buildPgbenchByStrategy, buildPgbenchInstrumented), nimbleVariant(buildPgbenchByStrategy, buildPgbenchInstrumented)),
 		Defaults:  []string{"reread", "hoisted", "gcc"},
 		Yardstick: lockYardstick,
 		// Some tens of transactions for each client, at the defaults.

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -20,7 +20,7 @@ func init() {
 		Purpose:   "Take and drop a lock's wait-list bit while shared holders move the same word",
 		Blind:     "an overlap that leaves both counters right; nobody queues, so the list itself stays empty",
 		Params:    append([]Param{waitlistHold.Param, waitlistThink.Param, lockAdd.Param, lockList.Param}, preemptParams...),
-		Variants:  lockVariants(buildWaitlistByStrategy, buildWaitlistTwin),
+		Variants:  lockVariants(buildWaitlistByStrategy, buildWaitlistInstrumented),
 		Defaults:  patchVariants,
 		Yardstick: lockYardstick,
 	})
@@ -34,22 +34,22 @@ func init() {
 func buildWaitlist[S atomics.Strategy](rig *lockRig) Workload {
 	bank := newLockBankFor[lwlock.Lock](rig.Env, traffic{locks: 1, hold: int(waitlistHold.in(rig.Env)), think: waitlistThink.in(rig.Env)})
 	g := bank.locks[0]
-	lock, ledger := &g.lock, &g.ledger
-	word := (*uint32)(unsafe.Pointer(lock)) // lwlock asserts that its word comes first
+	l, ledger := &g.lock, &g.ledger
+	word := (*uint32)(unsafe.Pointer(l)) // lwlock asserts that its word comes first
 	return lwlockWorkload(rig, bank, wholeLocks(bank), func(w *Worker) Batch {
 		t, handle := bank.join(w), newLockWorker[S](rig, w)
-		self, preempter := proc.Of[S](handle), newPreempter(rig.Env, w)
+		self, preempter := lock.SelfOf[S](handle), newPreempter(rig.Env, w)
 		preempts := preempter.every > 0
 		return func(n int) {
 			for range n {
-				handle.Acquire(lock, lwlock.Shared)
-				proc.LockList[S](self, word)
+				handle.Acquire(l, lwlock.Shared)
+				lock.LockList[S](self, word)
 				t.write(ledger)
 				if preempts {
 					preempter.hold()
 				}
-				proc.UnlockList[S](self, word)
-				handle.Release(lock)
+				lock.UnlockList[S](self, word)
+				handle.Release(l)
 				t.think.Do()
 			}
 		}

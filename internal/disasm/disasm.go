@@ -11,7 +11,6 @@ import (
 	"github.com/atomstress/atomstress/bufstate"
 	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/loops"
-	"github.com/atomstress/atomstress/internal/strategies/ops"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -73,7 +72,7 @@ func Find() ([]Finding, error) {
 	}
 	p := newProgram()
 	var all []Finding
-	for _, o := range ops.All() {
+	for _, o := range loops.AllOps() {
 		all = append(all, p.inLibrary(o)...)
 		all = append(all, p.inLoops(o.Strategy, o.Width)...)
 		if o.Width == 32 {
@@ -88,7 +87,7 @@ func (p *program) find(f Finding, entry unsafe.Pointer) Finding {
 	return f
 }
 
-func (p *program) inLibrary(o ops.Ops) (found []Finding) {
+func (p *program) inLibrary(o loops.Ops) (found []Finding) {
 	for _, op := range []struct {
 		name  string
 		entry unsafe.Pointer

@@ -16,3 +16,13 @@ var libraryLoopByStrategy = strategies.ByName(
 	strategies.Bind("backoff", libraryLoop[atomics.Backoff]),
 	strategies.Bind("spinlock", libraryLoop[atomics.Spinlock]),
 )
+
+var bothWidthsByStrategy = strategies.ByName(
+	strategies.Bind("reread", bothWidths[atomics.Reread]),
+	strategies.Bind("hoisted", bothWidths[atomics.Hoisted]),
+	strategies.Bind("intrinsic", bothWidths[atomics.Intrinsic]),
+	strategies.Bind("gcc", bothWidths[atomics.GCC]),
+	strategies.Bind("tuned", bothWidths[atomics.Tuned]),
+	strategies.Bind("backoff", bothWidths[atomics.Backoff]),
+	strategies.Bind("spinlock", bothWidths[atomics.Spinlock]),
+)

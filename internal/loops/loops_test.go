@@ -10,7 +10,6 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/strategies"
-	"github.com/atomstress/atomstress/internal/strategies/ops"
 )
 
 func everySpec() (all []Spec) {
@@ -27,13 +26,13 @@ func everySpec() (all []Spec) {
 // bench is a word and its workers.
 type bench struct {
 	spec    Spec
-	word    *ops.Word
-	access  ops.Ops
+	word    *PaddedWord
+	access  Ops
 	workers []*State
 }
 
 func newBench(spec Spec, think int, ranks ...int) *bench {
-	b := &bench{spec: spec, word: new(ops.Word), access: ops.All()[spec.Width/64]}
+	b := &bench{spec: spec, word: new(PaddedWord), access: AllOps()[spec.Width/64]}
 	b.set(spec.Initial())
 	for _, rank := range ranks {
 		s := spec.Start(b.word.Pointer(), rank, think)

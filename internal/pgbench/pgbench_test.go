@@ -11,11 +11,9 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
+	"github.com/atomstress/atomstress/internal/lock/instrumented"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/probe/counts"
-	"github.com/atomstress/atomstress/internal/lock/twin"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 	"github.com/atomstress/atomstress/results"
 )
@@ -42,18 +40,18 @@ func transact[C interface{ Run(int) }](clients []C, each int) (total uint64) {
 
 // counted is a database's twin and its clients' probes.
 type counted struct {
-	*DatabaseTwin
+	*DatabaseInstrumented
 	probes []*probe.Probe
 }
 
-func connectTwin(config Config) counted {
-	b := counted{DatabaseTwin: NewTwin(config, nil)}
+func connectInstrumented(config Config) counted {
+	b := counted{DatabaseInstrumented: NewInstrumented(config, nil)}
 	for id := range config.Clients {
-		locks := new(twin.LockWorker)
+		locks := new(instrumented.LockWorker)
 		locks.Probe = new(probe.Probe)
 		locks.Probe.Init("reread", b.LockNames())
 		locks.Init(lwlock.Config{ID: id, Postgres18: config.Version >= Postgres18, PostgresMaster: config.Version == Master})
-		new(ClientTwin).Init(b.DatabaseTwin, id, locks)
+		new(ClientInstrumented).Init(b.DatabaseInstrumented, id, locks)
 		b.probes = append(b.probes, locks.Probe)
 	}
 	return b
@@ -66,7 +64,7 @@ func (b counted) run(t *testing.T, each int) *results.Counts {
 	if err := b.Check(total); err != nil {
 		t.Fatal(err)
 	}
-	return counts.Sum(total, b.probes)
+	return probe.Sum(total, b.probes)
 }
 
 // jostler yields between the steps of the protocols, so that clients collide
@@ -80,8 +78,8 @@ func (j *jostler) Before(probe.Access) {
 }
 
 func (*jostler) After(probe.Access)               {}
-func (*jostler) EnterList(*waitlist.Lock)         {}
-func (*jostler) Park(probe.Site, *park.Semaphore) {}
+func (*jostler) EnterList(*lock.List)             {}
+func (*jostler) Park(probe.Site, *lock.Semaphore) {}
 
 func (*jostler) Spin(*uint32, uint32) bool {
 	runtime.Gosched()
@@ -89,7 +87,7 @@ func (*jostler) Spin(*uint32, uint32) bool {
 }
 
 func jostled(config Config) counted {
-	b := connectTwin(config)
+	b := connectInstrumented(config)
 	for id, p := range b.probes {
 		p.Observer = &jostler{id}
 	}
@@ -123,7 +121,7 @@ func TestSelectOnlyRunsNoFetchOr(t *testing.T) {
 
 func TestOneWriterNeverQueues(t *testing.T) {
 	const n, prunes, records = 100, 50, 3*100 + 50
-	got := connectTwin(Config{Clients: 1, Flush: time.Microsecond}).run(t, n)
+	got := connectInstrumented(Config{Clients: 1, Flush: time.Microsecond}).run(t, n)
 	const acquires = 12*n + 7*n + 9*n + (10*n + prunes) + n + (n + prunes) + 2*n + records + n
 	// The only ors are ReleaseClearVar's and the cleanup lock's.
 	wantCalls(t, got.Sites, map[string]uint64{
@@ -285,7 +283,7 @@ func (i *intruder) Before(a probe.Access) {
 }
 
 func TestAWriterBesideASnapshotIsCaught(t *testing.T) {
-	b := connectTwin(Config{Clients: 2})
+	b := connectInstrumented(Config{Clients: 2})
 	b.probes[0].Observer = &intruder{act: b.clients[1].endTransaction}
 	b.probes[1].Mutation = probe.WriterIgnoresReaders
 	b.clients[0].takeSnapshot()

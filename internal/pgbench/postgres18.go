@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/proc"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -50,7 +50,7 @@ func (c *Client[S]) readRequested() uint64 {
 func (c *Client[S]) awaitInserted(target uint64) (safe uint64) {
 	inserted := &c.db.log.inserted
 	// PostgreSQL reads it by adding zero, for the barrier.
-	if proc.AddsInHardware[S](proc.Of[S](c.locks)) {
+	if lock.AddsInHardware[S](lock.SelfOf[S](c.locks)) {
 		safe = atomic.AddUint64(inserted, 0)
 	} else {
 		safe = atomics.FetchAdd[S, uint64](inserted, 0)

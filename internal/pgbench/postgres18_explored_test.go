@@ -11,7 +11,7 @@ import (
 )
 
 // snapshotIsCurrent scans for client 0 whenever that is about to release the lock.
-func snapshotIsCurrent(db *DatabaseTwin, next []probe.Access) error {
+func snapshotIsCurrent(db *DatabaseInstrumented, next []probe.Access) error {
 	if next[0].Site != probe.Release || next[0].At != unsafe.Pointer(&db.procs.lock) {
 		return nil
 	}
@@ -27,7 +27,7 @@ func snapshotIsCurrent(db *DatabaseTwin, next []probe.Access) error {
 	return nil
 }
 
-func logIsInOrder(db *DatabaseTwin, _ []probe.Access) error {
+func logIsInOrder(db *DatabaseInstrumented, _ []probe.Access) error {
 	log := db.log
 	if log.inserted < log.written || log.written < log.flushed {
 		return fmt.Errorf("out of order: inserted %d, written %d, flushed %d", log.inserted, log.written, log.flushed)
@@ -45,10 +45,10 @@ func TestEveryScheduleOfSnapshotsAndOfTheLog(t *testing.T) {
 	if !atomics.Assembly {
 		t.Skip("the race detector may be on, which is slow and has nothing to find where clients take turns")
 	}
-	type programs = []func(*ClientTwin)
-	read := func(c *ClientTwin) { c.takeSnapshot(); c.takeSnapshot() }
-	write := func(c *ClientTwin) { c.assignXid(); c.endTransaction() }
-	commit := func(c *ClientTwin) { c.flushLog(c.insertRecord(commitRecord)) }
+	type programs = []func(*ClientInstrumented)
+	read := func(c *ClientInstrumented) { c.takeSnapshot(); c.takeSnapshot() }
+	write := func(c *ClientInstrumented) { c.assignXid(); c.endTransaction() }
+	commit := func(c *ClientInstrumented) { c.flushLog(c.insertRecord(commitRecord)) }
 	for name, c := range map[string]struct {
 		play
 		// bugs gives each deliberate bug the fault that it must cause.

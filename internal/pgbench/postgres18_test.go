@@ -10,7 +10,7 @@ import (
 func TestLaterVersionsInsertWithoutTheWaitList(t *testing.T) {
 	for _, version := range []Version{Postgres18, Master} {
 		const n = 10
-		got := connectTwin(Config{Version: version, Clients: 1}).run(t, n).Sites
+		got := connectInstrumented(Config{Version: version, Clients: 1}).run(t, n).Sites
 		// Each transaction logs an update, an insert and a commit, and every second a prune.
 		if got["list-lock"].Calls != 0 || got["variable"].Calls != 3*n+n/2 || (got["content-attempt"].Calls > 0) != (version == Master) {
 			t.Errorf("version %d counted %v", version, got)

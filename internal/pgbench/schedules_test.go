@@ -9,18 +9,18 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/internal/explore/search"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
+	"github.com/atomstress/atomstress/internal/lock/instrumented"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/twin"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
 // play is a small program for each client, and what must hold after every step.
 type play struct {
-	programs    []func(*ClientTwin)
+	programs    []func(*ClientInstrumented)
 	ringWords   int
 	preemptions int
-	invariant   func(db *DatabaseTwin, next []probe.Access) error
+	invariant   func(db *DatabaseInstrumented, next []probe.Access) error
 }
 
 // stepper runs one client as a coroutine, a shared access at a time.
@@ -43,7 +43,7 @@ func (s *stepper) Before(next probe.Access) {
 	*s.next, s.ready = probe.Access{}, nil
 }
 
-func (s *stepper) Park(site probe.Site, semaphore *park.Semaphore) {
+func (s *stepper) Park(site probe.Site, semaphore *lock.Semaphore) {
 	s.ready = func() bool { return semaphore.Value() > 0 }
 	s.Before(probe.Access{Site: site, Op: probe.Take})
 }
@@ -70,7 +70,7 @@ func (s *stepper) start(program func()) (stop func()) {
 
 // explore runs every schedule within the play's bound, or as far as the first fault.
 func (p play) explore(t *testing.T, version Version, bug probe.Mutation) (fault error) {
-	db := NewTwin(Config{Version: version, Clients: len(p.programs)}, nil)
+	db := NewInstrumented(Config{Version: version, Clients: len(p.programs)}, nil)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	found, err := search.Systematic{Preemptions: p.preemptions, Run: func(cursor *search.Cursor) bool {
@@ -86,14 +86,14 @@ func (p play) explore(t *testing.T, version Version, bug probe.Mutation) (fault 
 	return fault
 }
 
-func (p play) run(db *DatabaseTwin, bug probe.Mutation, cursor *search.Cursor) error {
+func (p play) run(db *DatabaseInstrumented, bug probe.Mutation, cursor *search.Cursor) error {
 	n := len(p.programs)
 	db.log, db.procs, *db.xids = newLog(nil, p.ringWords), newProcArray(nil, n), xidState{}
 	db.procs.denseXids = make([]uint32, n)
 	clear(db.backends)
 	steppers, next := make([]stepper, n), make([]probe.Access, n)
 	for id, program := range p.programs {
-		locks, client := new(twin.LockWorker), new(ClientTwin)
+		locks, client := new(instrumented.LockWorker), new(ClientInstrumented)
 		locks.Probe = new(probe.Probe)
 		locks.Probe.Init("tuned", nil)
 		locks.Probe.Observer, locks.Probe.Mutation, steppers[id].next = &steppers[id], bug, &next[id]

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -123,7 +123,7 @@ func (c *Client[S]) flushLog(target uint64) {
 		}
 		if c.noteFlushed(log.flushed); c.flushed < target {
 			if c.db.config.Flush > 0 && c.othersWriting(commitSiblings) {
-				park.Sleep(commitDelay, c.db.config.Kernel)
+				lock.Sleep(commitDelay, c.db.config.Kernel)
 				// The delay is there to let more records in. This cannot deadlock:
 				// an inserter that needs the write lock first publishes a position,
 				// and none is below safe.
@@ -173,7 +173,7 @@ func (c *Client[S]) writeLog(safe uint64) {
 		}
 	}
 	if flush := c.db.config.Flush; flush > 0 {
-		park.Sleep(flush, c.db.config.Kernel)
+		lock.Sleep(flush, c.db.config.Kernel)
 	}
 	if c.version >= Postgres18 {
 		c.publishFlush(safe)

@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 )
 
 // MaxNames is how many names a probe can count by.
@@ -103,7 +103,7 @@ func (p *Probe) slotOf(site Site, word unsafe.Pointer) int {
 }
 
 // Enqueued notes that the worker has joined l's wait list, which it still holds.
-func (p *Probe) Enqueued(l *waitlist.Lock) {
+func (p *Probe) Enqueued(l *lock.List) {
 	l.Length++
 	p.Enqueues++
 	p.ListLengths += uint64(l.Length)
@@ -116,7 +116,7 @@ const holdsPerTiming = 7
 var epoch = time.Now()
 
 // BeginHold notes that the worker has taken a wait-list bit.
-func (p *Probe) BeginHold(l *waitlist.Lock) {
+func (p *Probe) BeginHold(l *lock.List) {
 	if p.Observer != nil {
 		p.Observer.EnterList(l)
 	}

@@ -28,8 +28,7 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/park"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
@@ -71,12 +70,12 @@ type Observer interface {
 	// After follows it.
 	After(Access)
 	// EnterList follows the taking of a wait-list bit.
-	EnterList(*waitlist.Lock)
+	EnterList(*lock.List)
 	// Spin precedes each delay of a wait for the busy bits of word to clear. It
 	// reports whether the delay should still be made.
 	Spin(word *uint32, busy uint32) bool
 	// Park precedes a take from s, in place of Before.
-	Park(site Site, s *park.Semaphore)
+	Park(site Site, s *lock.Semaphore)
 }
 
 // Futex is [park.Wait] and [park.WakeOne], for a checker that must know who sleeps.
@@ -124,7 +123,7 @@ func (p *Probe) Spin() bool {
 }
 
 // Take takes from the worker's own semaphore.
-func (p *Probe) Take(site Site, s *park.Semaphore) {
+func (p *Probe) Take(site Site, s *lock.Semaphore) {
 	if p.Observer != nil {
 		p.Observer.Park(site, s)
 	}
@@ -138,7 +137,7 @@ func (p *Probe) Take(site Site, s *park.Semaphore) {
 }
 
 // Post posts to a semaphore.
-func (p *Probe) Post(site Site, s *park.Semaphore) {
+func (p *Probe) Post(site Site, s *lock.Semaphore) {
 	if p.Observer != nil {
 		p.Observer.Before(Access{Site: site, Op: Post, At: unsafe.Pointer(s)})
 	}
@@ -150,7 +149,7 @@ func (p *Probe) Post(site Site, s *park.Semaphore) {
 
 // Wait counts a wait that slept as a park, and one that returned at once as a spin.
 func (p *Probe) Wait(site Site, word *uint32, seen uint32) {
-	if p.Futex != nil && p.Futex.Wait(site, word, seen) || p.Futex == nil && park.Wait(word, seen) {
+	if p.Futex != nil && p.Futex.Wait(site, word, seen) || p.Futex == nil && lock.FutexWait(word, seen) {
 		p.Parks++
 	} else {
 		p.Spins++
@@ -162,7 +161,7 @@ func (p *Probe) WakeOne(site Site, word *uint32) {
 	if p.Futex != nil {
 		p.Futex.WakeOne(site, word)
 	} else {
-		park.WakeOne(word)
+		lock.FutexWakeOne(word)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/internal/verify/team"
 )
 
@@ -64,7 +64,7 @@ type round struct {
 	// everyone lists the team's workers.
 	everyone []int
 	random   *rand.Rand
-	ops      *ops.Ops
+	ops      *loops.Ops
 	passed   *Subject
 }
 
@@ -74,10 +74,10 @@ type check func(*round) error
 // A violation is in the report. An error means that there is no verdict: the
 // checks were cancelled or could not start, or a history could not be decided.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	return run(ctx, c, ops.All(), checkAdds, checkExchanges, checkBits, checkHistories)
+	return run(ctx, c, loops.AllOps(), checkAdds, checkExchanges, checkBits, checkHistories)
 }
 
-func run(ctx context.Context, c Config, subjects []ops.Ops, checks ...check) (*Report, error) {
+func run(ctx context.Context, c Config, subjects []loops.Ops, checks ...check) (*Report, error) {
 	if c.Workers <= 0 {
 		c.Workers = cmp.Or(len(c.CPUs), runtime.GOMAXPROCS(0))
 	}

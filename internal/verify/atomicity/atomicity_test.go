@@ -9,7 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 )
 
 func TestEveryStrategyPasses(t *testing.T) {
@@ -18,7 +18,7 @@ func TestEveryStrategyPasses(t *testing.T) {
 		if err != nil || report.Violation() != "" {
 			t.Fatal(err, report.Violation())
 		}
-		if len(report.Subjects) != len(ops.All()) {
+		if len(report.Subjects) != len(loops.AllOps()) {
 			t.Errorf("got %d subjects, want each strategy at two widths", len(report.Subjects))
 		}
 		for _, s := range report.Subjects {
@@ -35,7 +35,7 @@ func TestEveryStrategyPasses(t *testing.T) {
 type update = func(unsafe.Pointer, uint64) uint64
 
 // torn loads and then stores. The yield makes the race likely on any machine.
-func torn(o ops.Ops, next func(old, v uint64) uint64) update {
+func torn(o loops.Ops, next func(old, v uint64) uint64) update {
 	return func(p unsafe.Pointer, v uint64) uint64 {
 		old := o.Load(p)
 		runtime.Gosched()
@@ -45,7 +45,7 @@ func torn(o ops.Ops, next func(old, v uint64) uint64) update {
 }
 
 // stale is a hoisted loop that computes the new value only once.
-func stale(o ops.Ops, next func(old, v uint64) uint64) update {
+func stale(o loops.Ops, next func(old, v uint64) uint64) update {
 	return func(p unsafe.Pointer, v uint64) uint64 {
 		old := o.Load(p)
 		target := next(old, v)
@@ -67,23 +67,23 @@ func TestEachCheckCatchesItsFaults(t *testing.T) {
 	for _, c := range []struct {
 		name  string
 		check check
-		spoil func(*ops.Ops)
+		spoil func(*loops.Ops)
 		want  string
 	}{
-		{"torn add", checkAdds, func(o *ops.Ops) { o.FetchAdd = torn(*o, add) }, "A1"},
-		{"stale add", checkAdds, func(o *ops.Ops) { o.FetchAdd = stale(*o, add) }, "A1"},
-		{"torn exchange", checkExchanges, func(o *ops.Ops) { o.Exchange = torn(*o, replace) }, "A1"},
-		{"torn or", checkBits, func(o *ops.Ops) { o.FetchOr = torn(*o, or) }, "A2"},
-		{"stale or", checkBits, func(o *ops.Ops) { o.FetchOr = stale(*o, or) }, "A2"},
-		{"torn add in a history", checkHistories, func(o *ops.Ops) { o.FetchAdd = torn(*o, add) }, "not linearizable"},
-		{"add that returns the new value", checkHistories, func(o *ops.Ops) {
+		{"torn add", checkAdds, func(o *loops.Ops) { o.FetchAdd = torn(*o, add) }, "A1"},
+		{"stale add", checkAdds, func(o *loops.Ops) { o.FetchAdd = stale(*o, add) }, "A1"},
+		{"torn exchange", checkExchanges, func(o *loops.Ops) { o.Exchange = torn(*o, replace) }, "A1"},
+		{"torn or", checkBits, func(o *loops.Ops) { o.FetchOr = torn(*o, or) }, "A2"},
+		{"stale or", checkBits, func(o *loops.Ops) { o.FetchOr = stale(*o, or) }, "A2"},
+		{"torn add in a history", checkHistories, func(o *loops.Ops) { o.FetchAdd = torn(*o, add) }, "not linearizable"},
+		{"add that returns the new value", checkHistories, func(o *loops.Ops) {
 			add, mask := o.FetchAdd, o.Mask()
 			o.FetchAdd = func(p unsafe.Pointer, v uint64) uint64 { return (add(p, v) + v) & mask }
 		}, "not linearizable"},
 	} {
-		for _, o := range ops.All()[:2] {
+		for _, o := range loops.AllOps()[:2] {
 			c.spoil(&o)
-			report, err := run(t.Context(), Config{Time: time.Minute, Workers: 4}, []ops.Ops{o}, c.check)
+			report, err := run(t.Context(), Config{Time: time.Minute, Workers: 4}, []loops.Ops{o}, c.check)
 			if err != nil || !strings.Contains(report.Violation(), c.want) {
 				t.Errorf("%s, %d bits: got %q, %v; want %s", c.name, o.Width, report.Violation(), err, c.want)
 			}
@@ -105,9 +105,9 @@ func TestAnUndecidedHistoryIsNoPass(t *testing.T) {
 func TestAnOperationThatNeverReturnsIsAViolation(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
-	stuck := ops.All()[0]
+	stuck := loops.AllOps()[0]
 	stuck.FetchAdd = func(unsafe.Pointer, uint64) uint64 { <-release; return 0 }
-	report, err := run(t.Context(), Config{}, []ops.Ops{stuck}, func(r *round) error {
+	report, err := run(t.Context(), Config{}, []loops.Ops{stuck}, func(r *round) error {
 		r.team.Patience = 10 * time.Millisecond
 		return checkAdds(r)
 	})

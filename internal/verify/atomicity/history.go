@@ -13,7 +13,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 )
 
 // The search for an order is exponential, so histories are short and many.
@@ -29,35 +29,35 @@ var searchLimit = 30 * time.Second
 // kind is an operation: how to call it, and what it must do to a word.
 type kind struct {
 	name string
-	call func(o *ops.Ops, p unsafe.Pointer, a, b uint64) uint64
+	call func(o *loops.Ops, p unsafe.Pointer, a, b uint64) uint64
 	// model returns the new word and the result.
 	model func(word, a, b uint64) (next, result uint64)
 }
 
 var kinds = []kind{
-	{"fetch-or", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchOr(p, a) },
+	{"fetch-or", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchOr(p, a) },
 		func(w, a, _ uint64) (uint64, uint64) { return w | a, w }},
-	{"fetch-and", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchAnd(p, a) },
+	{"fetch-and", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchAnd(p, a) },
 		func(w, a, _ uint64) (uint64, uint64) { return w & a, w }},
-	{"fetch-add", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchAdd(p, a) },
+	{"fetch-add", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.FetchAdd(p, a) },
 		func(w, a, _ uint64) (uint64, uint64) { return w + a, w }},
-	{"exchange", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.Exchange(p, a) },
+	{"exchange", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { return o.Exchange(p, a) },
 		func(w, a, _ uint64) (uint64, uint64) { return a, w }},
-	{"or", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.Or(p, a); return 0 },
+	{"or", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.Or(p, a); return 0 },
 		func(w, a, _ uint64) (uint64, uint64) { return w | a, 0 }},
-	{"and", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.And(p, a); return 0 },
+	{"and", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.And(p, a); return 0 },
 		func(w, a, _ uint64) (uint64, uint64) { return w & a, 0 }},
-	{"store", func(o *ops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.Store(p, a); return 0 },
+	{"store", func(o *loops.Ops, p unsafe.Pointer, a, _ uint64) uint64 { o.Store(p, a); return 0 },
 		func(_, a, _ uint64) (uint64, uint64) { return a, 0 }},
-	{"load", func(o *ops.Ops, p unsafe.Pointer, _, _ uint64) uint64 { return o.Load(p) },
+	{"load", func(o *loops.Ops, p unsafe.Pointer, _, _ uint64) uint64 { return o.Load(p) },
 		func(w, _, _ uint64) (uint64, uint64) { return w, w }},
-	{testAndSet, func(o *ops.Ops, p unsafe.Pointer, bit, _ uint64) uint64 {
+	{testAndSet, func(o *loops.Ops, p unsafe.Pointer, bit, _ uint64) uint64 {
 		if o.TestAndSet(p, uint(bit)) {
 			return 1
 		}
 		return 0
 	}, func(w, bit, _ uint64) (uint64, uint64) { return w | 1<<bit, w >> bit & 1 }},
-	{"compare-exchange", func(o *ops.Ops, p unsafe.Pointer, a, b uint64) uint64 { return o.CompareExchange(p, b, a) },
+	{"compare-exchange", func(o *loops.Ops, p unsafe.Pointer, a, b uint64) uint64 { return o.CompareExchange(p, b, a) },
 		func(w, a, expected uint64) (uint64, uint64) {
 			if w == expected {
 				return a, w
@@ -79,7 +79,7 @@ type call struct {
 
 // recording is one history in the making, on a word that starts at zero.
 type recording struct {
-	word ops.Word
+	word loops.PaddedWord
 	// The clock is a counter, because the CPUs' own clocks may disagree by more
 	// than an operation lasts and so accuse a correct one. Its barriers hide
 	// faults of ordering, which are package ordering's to find.
@@ -121,7 +121,7 @@ func checkHistories(r *round) error {
 }
 
 // record makes one client's calls.
-func (h *recording) record(ops *ops.Ops, members []int, rank int) {
+func (h *recording) record(ops *loops.Ops, members []int, rank int) {
 	// A history lasts about a microsecond, so its clients must start together.
 	// The wait is bounded because they may share a CPU.
 	const patience = 1 << 14
@@ -139,7 +139,7 @@ func (h *recording) record(ops *ops.Ops, members []int, rank int) {
 	}
 }
 
-func plan(random *rand.Rand, ops *ops.Ops) call {
+func plan(random *rand.Rand, ops *loops.Ops) call {
 	c := call{kind: &kinds[random.IntN(len(kinds))], operand: random.Uint64() & ops.Mask()}
 	if c.kind.name == testAndSet {
 		c.operand %= uint64(ops.Width)

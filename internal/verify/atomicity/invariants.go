@@ -3,7 +3,7 @@ package atomicity
 import (
 	"math/rand/v2"
 
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 )
 
 // steps returns how many operations each worker does in a round. They take
@@ -22,7 +22,7 @@ func (r *round) each(f func(id int, random *rand.PCG)) error {
 
 // checkAdds is A1 for counters: one equals the sum of all that was added to it.
 func checkAdds(r *round) error {
-	word, want := new(ops.Word).Pointer(), r.random.Uint64()
+	word, want := new(loops.PaddedWord).Pointer(), r.random.Uint64()
 	r.ops.Store(word, want)
 	added := make([]uint64, len(r.everyone))
 	err := r.each(func(id int, random *rand.PCG) {
@@ -54,7 +54,7 @@ func checkExchanges(r *round) error {
 	// Multiplying by an odd number spreads the values over the word, and keeps them apart.
 	spread := r.random.Uint64() | 1
 	value := func(i int) uint64 { return uint64(i) * spread & r.ops.Mask() }
-	word := new(ops.Word).Pointer()
+	word := new(loops.PaddedWord).Pointer()
 	taken := make([]uint64, steps*len(r.everyone))
 	err := r.each(func(id int, _ *rand.PCG) {
 		for i := id * steps; i < (id+1)*steps; i++ {
@@ -81,7 +81,7 @@ func checkExchanges(r *round) error {
 // every result, as it last left it.
 func checkBits(r *round) error {
 	// Neighbouring workers get different words, so that each word spans sockets.
-	words := make([]ops.Word, (len(r.everyone)+r.ops.Width-1)/r.ops.Width)
+	words := make([]loops.PaddedWord, (len(r.everyone)+r.ops.Width-1)/r.ops.Width)
 	rotation := r.random.IntN(r.ops.Width)
 	owners := make([]bitOwner, len(r.everyone))
 	err := r.each(func(id int, random *rand.PCG) {
@@ -105,8 +105,8 @@ func checkBits(r *round) error {
 }
 
 type bitOwner struct {
-	ops  *ops.Ops
-	word *ops.Word
+	ops  *loops.Ops
+	word *loops.PaddedWord
 	bit  uint
 	// left is the word as the owner left it, without the other bits.
 	left uint64

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
 	"github.com/atomstress/atomstress/internal/verify/program"
 )
@@ -26,7 +26,7 @@ type thread struct {
 	yield   func(struct{}) bool
 	running bool
 	// The worker cannot move until this semaphore has a post, or these bits clear.
-	semaphore *park.Semaphore
+	semaphore *lock.Semaphore
 	word      *uint32
 	busy      uint32
 	// next and history, a hash of what the worker still knows, fix its private state.
@@ -119,7 +119,7 @@ func (t *thread) Step(next probe.Access) {
 	t.word = nil
 }
 
-func (t *thread) Park(s *park.Semaphore) {
+func (t *thread) Park(s *lock.Semaphore) {
 	t.semaphore, t.next = s, probe.Access{Op: probe.Take, At: unsafe.Pointer(s)}
 	t.yield(struct{}{})
 	t.semaphore = nil

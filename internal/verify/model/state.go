@@ -4,9 +4,8 @@ import (
 	"math"
 
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/bufword"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/internal/verify/program"
 )
 
@@ -67,7 +66,7 @@ func outsideLocks(site probe.Site) bool {
 
 // retried reports whether a is a turn of a loop that leaves nothing behind but
 // the operands of the next access.
-func retried(a probe.Access, layout *waitlist.Layout) bool {
+func retried(a probe.Access, layout *lock.Layout) bool {
 	looked := a.Op == probe.Load || a.Op == probe.FailedCAS
 	switch a.Site {
 	case probe.CheckVar, probe.SpinForLock, probe.CheckDirty, probe.WaitingFlag, probe.FreeList, probe.ClockFold, probe.DequeueFlag, probe.WakeupCheck,
@@ -84,18 +83,18 @@ func retried(a probe.Access, layout *waitlist.Layout) bool {
 }
 
 // used returns the bits of the value found that the code goes on to use.
-func used(site probe.Site, layout *waitlist.Layout) uint64 {
+func used(site probe.Site, layout *lock.Layout) uint64 {
 	switch site {
 	case probe.ListUnlock, probe.Wakeup:
-		return uint64(waitlist.Sleepers)
+		return uint64(lock.Sleepers)
 	case probe.ListLock, probe.ListContend, probe.EnqueueFlag, probe.DequeueFlag, probe.DequeueReleaseOK,
 		probe.AcquireReleaseOK, probe.WaitVarReleaseOK, probe.MarkDirty,
 		probe.UnlockHeader, probe.ContentListLock, probe.ContentListUnlock, probe.ContentFlag, probe.ContentWakeup, probe.ContentUpgrade, probe.CleanupFlag:
 		return 0
 	case probe.ContentAttempt:
-		return bufword.LockMask
+		return lock.BufLockMask
 	case probe.ContentRelease:
-		return bufword.LockMask | bufword.HasWaiters | bufword.WakeInProgress | uint64(bufstate.PinCountWaiter)
+		return lock.BufLockMask | lock.BufHasWaiters | lock.BufWakeInProgress | uint64(bufstate.PinCountWaiter)
 	case probe.Attempt, probe.SpinForLock:
 		return uint64(layout.LockMask)
 	case probe.CheckVar:

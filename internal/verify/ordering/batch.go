@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/internal/workload"
 )
 
@@ -42,7 +42,7 @@ type batch struct {
 
 // run is one thread's part of the batch.
 func (b *batch) run(thread int) {
-	own := new(ops.Word).Pointer()
+	own := new(loops.PaddedWord).Pointer()
 	var random rand.PCG
 	random.Seed(b.seed, uint64(thread))
 	together := 0

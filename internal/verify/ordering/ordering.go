@@ -17,7 +17,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
-	"github.com/atomstress/atomstress/internal/strategies/ops"
+	"github.com/atomstress/atomstress/internal/loops"
 	"github.com/atomstress/atomstress/internal/verify/team"
 )
 
@@ -52,7 +52,7 @@ const Control = "none"
 
 func subjects() []subject {
 	all := []subject{{Control, []barrier{{}}, true}}
-	for _, o := range ops.All() {
+	for _, o := range loops.AllOps() {
 		if all[len(all)-1].name != o.Strategy {
 			weak := o.Strategy == "intrinsic" && runtime.GOARCH == "arm64" && !cpu.LSE
 			all = append(all, subject{name: o.Strategy, plain: atomics.Assembly && !weak})

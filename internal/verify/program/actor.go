@@ -5,9 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -26,7 +25,7 @@ type Actor struct {
 	tally
 	watch
 	// futex is what it sleeps on in place of a lock's word, if the world is hooked.
-	futex    park.Semaphore
+	futex    lock.Semaphore
 	split    lwlock.Split
 	strays   atomic.Int32
 	finished atomic.Bool
@@ -65,7 +64,7 @@ type event struct {
 func newActor(w *World, id int, pacer Pacer) *Actor {
 	a := &Actor{world: w, id: id, pacer: pacer}
 	a.split = lwlock.NewSplit([]*lwlock.Lock{&w.shared.sublocks[0].lock, &w.shared.sublocks[1].lock}, id)
-	a.lists = map[*waitlist.Lock]*listWatch{}
+	a.lists = map[*lock.List]*listWatch{}
 	if w.Hooked {
 		a.code = twinCode(&a.Probe)
 	} else {

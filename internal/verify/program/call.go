@@ -6,8 +6,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -119,7 +119,7 @@ func (a *Actor) linger(at unsafe.Pointer) {
 }
 
 func (a *Actor) returned() {
-	if atomic.LoadUint32(&a.node.Waiting) != waitlist.NotWaiting || a.node.Prev != nil || a.node.Next != nil {
+	if atomic.LoadUint32(&a.node.Waiting) != lock.NotWaiting || a.node.Prev != nil || a.node.Next != nil {
 		a.fail("L5", "returned from a call while still waiting")
 	}
 }

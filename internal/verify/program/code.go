@@ -5,11 +5,9 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
+	"github.com/atomstress/atomstress/internal/lock/instrumented"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/proc"
-	"github.com/atomstress/atomstress/internal/lock/twin"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -21,8 +19,8 @@ type code struct {
 	words   wordWorker
 	init    func(lwlock.Config, *bufstate.Pool)
 	// Each kind of worker asserts that it keeps at its start what others may touch.
-	node   *waitlist.Node
-	signal *park.Semaphore
+	node   *lock.Node
+	signal *lock.Semaphore
 }
 
 type lockWorker interface {
@@ -66,7 +64,7 @@ type wordWorker interface {
 	testAndSet(word *uint32, bit uint) bool
 	and(word *uint32, v uint32)
 	add(word *uint32, v uint32)
-	post(probe.Site, *park.Semaphore)
+	post(probe.Site, *lock.Semaphore)
 }
 
 //strategies:each
@@ -76,28 +74,28 @@ func timedCode[S atomics.Strategy]() code {
 		locks.Init(c)
 		buffers.Init(pool, locks)
 	}
-	return code{locks, buffers, timedWords[S]{proc.Of[S](locks)}, init, (*waitlist.Node)(unsafe.Pointer(locks)), (*park.Semaphore)(unsafe.Pointer(buffers))}
+	return code{locks, buffers, timedWords[S]{lock.SelfOf[S](locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
 }
 
-type timedWords[S atomics.Strategy] struct{ self *proc.Self[S] }
+type timedWords[S atomics.Strategy] struct{ self *lock.Self[S] }
 
 func (timedWords[S]) fetchOr(word *uint32, v uint32) uint32  { return atomics.FetchOr[S](word, v) }
 func (timedWords[S]) testAndSet(word *uint32, bit uint) bool { return atomics.TestAndSet[S](word, bit) }
 func (timedWords[S]) and(word *uint32, v uint32)             { atomics.And[S](word, v) }
-func (t timedWords[S]) add(word *uint32, v uint32)           { proc.Add(t.self, word, v) }
-func (timedWords[S]) post(_ probe.Site, s *park.Semaphore)   { s.Post() }
+func (t timedWords[S]) add(word *uint32, v uint32)           { lock.Add(t.self, word, v) }
+func (timedWords[S]) post(_ probe.Site, s *lock.Semaphore)   { s.Post() }
 
 func twinCode(p *probe.Probe) code {
-	locks, buffers := new(twin.LockWorker), new(twin.BufferWorker)
+	locks, buffers := new(instrumented.LockWorker), new(instrumented.BufferWorker)
 	locks.Probe = p
 	init := func(c lwlock.Config, pool *bufstate.Pool) {
 		locks.Init(c)
 		buffers.Init(pool, locks)
 	}
-	return code{locks, buffers, twinWords{twin.Of(locks)}, init, (*waitlist.Node)(unsafe.Pointer(locks)), (*park.Semaphore)(unsafe.Pointer(buffers))}
+	return code{locks, buffers, twinWords{instrumented.Of(locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
 }
 
-type twinWords struct{ *twin.Self }
+type twinWords struct{ *instrumented.Self }
 
 func (t twinWords) fetchOr(word *uint32, v uint32) uint32 {
 	return t.Probe.Modify(probe.Data, probe.Or, probe.Whole, word, v)
@@ -110,5 +108,5 @@ func (t twinWords) and(word *uint32, v uint32) {
 func (t twinWords) testAndSet(word *uint32, bit uint) bool {
 	return t.Probe.TestAndSet(probe.Data, word, bit)
 }
-func (t twinWords) add(word *uint32, v uint32)              { twin.Add(probe.Data, t.Self, word, v) }
-func (t twinWords) post(site probe.Site, s *park.Semaphore) { t.Probe.Post(site, s) }
+func (t twinWords) add(word *uint32, v uint32)              { instrumented.Add(probe.Data, t.Self, word, v) }
+func (t twinWords) post(site probe.Site, s *lock.Semaphore) { t.Probe.Post(site, s) }

@@ -5,9 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/bufword"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
 
 // wide is the word of a combined buffer, which lies where its content lock would.
@@ -15,15 +14,15 @@ func wide(b *bufstate.Buffer) *uint64 { return (*uint64)(unsafe.Pointer(&b.Conte
 
 func (w *World) describeBufferWord(word uint64) string {
 	if w.Combined {
-		return bufstate.State(word).String() + " with content lock " + bufword.Describe(word)
+		return bufstate.State(word).String() + " with content lock " + lock.DescribeBufWord(word)
 	}
 	return bufstate.State(word).String()
 }
 
 // checkWideWord is W1.
 func (a *Actor) checkWideWord(at unsafe.Pointer, word uint64) {
-	holders := bufword.Holders(word)
-	if word&bufword.Exclusive != 0 && holders > 1 || holders > bufstate.State(word).Pins() || word&bufword.Unused != 0 {
+	holders := lock.BufHolders(word)
+	if word&lock.BufExclusive != 0 && holders > 1 || holders > bufstate.State(word).Pins() || word&lock.BufUnused != 0 {
 		a.fail("W1", "saw %s as %s", a.world.name(at), a.world.describeBufferWord(word))
 	}
 }
@@ -46,8 +45,8 @@ func (a *Actor) checkWideAccess(access probe.Access) {
 	if !locking || bufstate.State(access.New&^access.Old)&bufstate.Locked == 0 {
 		return
 	}
-	l := (*waitlist.Lock)(access.At)
-	if word := atomic.LoadUint64((*uint64)(access.At)); (l.Head != nil) != (word&bufword.HasWaiters != 0) {
+	l := (*lock.List)(access.At)
+	if word := atomic.LoadUint64((*uint64)(access.At)); (l.Head != nil) != (word&lock.BufHasWaiters != 0) {
 		a.fail("W4", "found %s as %s, and waiting: %s", a.world.name(access.At), a.world.describeBufferWord(word), l.Waiters())
 	}
 	a.checkList(l)

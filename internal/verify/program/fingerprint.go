@@ -4,8 +4,8 @@ import (
 	"hash/maphash"
 	"unsafe"
 
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
 
 // Mix adds values to a running hash, with the SplitMix64 finaliser.
@@ -36,7 +36,7 @@ func (w *World) Fingerprint() uint64 {
 		hash = Mix(hash, hashObject(w.pool), hashMemory(w.buffers), hashMemory(w.table), hashMemory(w.storage.frames), hashMemory(w.storage.disk))
 	}
 	for _, a := range w.Actors {
-		if n := a.node; n.Waiting != waitlist.NotWaiting {
+		if n := a.node; n.Waiting != lock.NotWaiting {
 			hash = Mix(hash, address(n.Next), address(n.Prev), uint64(n.Waiting), uint64(n.Want))
 		}
 		hash = Mix(hash, uint64(a.node.Semaphore.Value()), uint64(a.signal.Value()), uint64(a.futex.Value()))
@@ -51,7 +51,7 @@ func (w *World) Fingerprint() uint64 {
 func (w *World) Readable(a probe.Access) (hash uint64) {
 	switch a.Site {
 	case probe.ListEdit:
-		for n := range (*waitlist.Lock)(a.At).Nodes(w.Workers) {
+		for n := range (*lock.List)(a.At).Nodes(w.Workers) {
 			hash = Mix(hash, uint64(n.ID), uint64(n.Want))
 		}
 	case probe.Variable, probe.HeaderField:

@@ -5,9 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 )
 
 // observer is an actor as its probe sees it. It checks the invariants that hold
@@ -16,19 +15,19 @@ type observer Actor
 
 // watch is where a worker is in the protocol.
 type watch struct {
-	lists  map[*waitlist.Lock]*listWatch
+	lists  map[*lock.List]*listWatch
 	inList *listWatch
 	// header is the word as the worker's last LockHeader left it.
 	header bufstate.State
 	// parkedOn is set while the pacer holds the worker back from a take.
-	parkedOn                   *park.Semaphore
+	parkedOn                   *lock.Semaphore
 	spunOn                     atomic.Uint32
 	spins, progress, completed atomic.Uint64
 }
 
 // listWatch counts the workers that believe they hold one wait-list bit.
 type listWatch struct {
-	lock   *waitlist.Lock
+	lock   *lock.List
 	inside atomic.Int32
 }
 
@@ -82,7 +81,7 @@ func changes(previous, access probe.Access) bool {
 	return access.Op == probe.Post || access.Old != access.New
 }
 
-func (o *observer) EnterList(l *waitlist.Lock) {
+func (o *observer) EnterList(l *lock.List) {
 	a := (*Actor)(o)
 	if a.inList = a.lists[l]; a.inList == nil {
 		a.inList = a.world.watchList(l)
@@ -103,14 +102,14 @@ func (o *observer) Spin(word *uint32, busy uint32) bool {
 	return o.pacer.Spin(word, busy)
 }
 
-func (o *observer) Park(_ probe.Site, s *park.Semaphore) {
+func (o *observer) Park(_ probe.Site, s *lock.Semaphore) {
 	o.parkedOn = s
 	o.pacer.Park(s)
 	o.parkedOn = nil
 	(*Actor)(o).obeyHalt()
 }
 
-func (w *World) watchList(l *waitlist.Lock) *listWatch {
+func (w *World) watchList(l *lock.List) *listWatch {
 	w.listsMu.Lock()
 	defer w.listsMu.Unlock()
 	for _, list := range w.lists {
@@ -122,11 +121,11 @@ func (w *World) watchList(l *waitlist.Lock) *listWatch {
 	return w.lists[len(w.lists)-1]
 }
 
-func (a *Actor) checkList(l *waitlist.Lock) {
+func (a *Actor) checkList(l *lock.List) {
 	if l.Head == nil && l.Tail != nil {
 		a.fail("L3", "found that the list of %s has a tail and no head", a.world.name(unsafe.Pointer(l)))
 	}
-	var last *waitlist.Node
+	var last *lock.Node
 	count, pastFree := 0, false
 	for n := range l.Nodes(a.world.Workers + 1) {
 		var fault string
@@ -135,12 +134,12 @@ func (a *Actor) checkList(l *waitlist.Lock) {
 			fault = "appears twice"
 		case n.Prev != last || n.Next == nil && l.Tail != n:
 			fault = "has a broken link"
-		case atomic.LoadUint32(&n.Waiting) != waitlist.Queued:
+		case atomic.LoadUint32(&n.Waiting) != lock.Queued:
 			fault = "is not marked as waiting"
-		case n.Want == waitlist.WantFree && pastFree:
+		case n.Want == lock.WantFree && pastFree:
 			fault = "waits until free behind a worker that wants the lock"
 		default:
-			last, pastFree = n, n.Want != waitlist.WantFree
+			last, pastFree = n, n.Want != lock.WantFree
 			continue
 		}
 		a.fail("L3", "found that worker %d, on the list of %s, %s", n.ID, a.world.name(unsafe.Pointer(l)), fault)

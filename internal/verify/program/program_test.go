@@ -9,9 +9,8 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -30,7 +29,7 @@ func (s *saboteur) Step(next probe.Access) {
 func (*saboteur) Mark(uint64)               {}
 func (*saboteur) Did(probe.Access)          {}
 func (*saboteur) Spin(*uint32, uint32) bool { return true }
-func (*saboteur) Park(*park.Semaphore)      {}
+func (*saboteur) Park(*lock.Semaphore)      {}
 
 func newWorld(strategy string, hooked bool, c lwlock.Config) (*World, *saboteur) {
 	s := new(saboteur)
@@ -74,7 +73,7 @@ func TestTheTwinLeavesMemoryAsTheTimedCodeDoes(t *testing.T) {
 	}
 }
 
-func lockOf(w *World) *waitlist.Lock { return layout(&w.shared.locks[0].lock) }
+func lockOf(w *World) *lock.List { return layout(&w.shared.locks[0].lock) }
 
 func setState(w *World, change func(bufstate.State) bufstate.State) {
 	pins, b := w.Actors[1].buffers, &w.buffers[0]
@@ -114,14 +113,14 @@ func TestEveryCheckAtRestCanFail(t *testing.T) {
 }
 
 func TestEveryCheckBetweenStepsCanFail(t *testing.T) {
-	list := func(w *World, flag, waiting uint32) *waitlist.Node {
+	list := func(w *World, flag, waiting uint32) *lock.Node {
 		n := w.Actors[1].node
 		n.Waiting = waiting
 		lockOf(w).State |= flag
 		lockOf(w).PushTail(n)
 		return n
 	}
-	flag, queued := waitlist.Postgres10.Layout().HasWaiters, waitlist.Queued
+	flag, queued := lock.Postgres10.Layout().HasWaiters, lock.Queued
 	for _, c := range []struct {
 		invariant Invariant
 		detail    string
@@ -134,10 +133,10 @@ func TestEveryCheckBetweenStepsCanFail(t *testing.T) {
 		{"L2", "unused bits", Acquire, probe.Release, func(w *World) { lockOf(w).State |= 1 << 31 }},
 		{"L2", "EXCLUSIVE, 1 shared", Publish, probe.ListLock, func(w *World) { lockOf(w).State++ }},
 		{"L3", "another worker was inside", Publish, probe.ListLock, func(w *World) { w.watchList(lockOf(w)).inside.Add(1) }},
-		{"L3", "broken link", Publish, probe.ListLock, func(w *World) { list(w, flag, queued).Prev = new(waitlist.Node) }},
+		{"L3", "broken link", Publish, probe.ListLock, func(w *World) { list(w, flag, queued).Prev = new(lock.Node) }},
 		{"L3", "broken link", Publish, probe.ListLock, func(w *World) { list(w, flag, queued); lockOf(w).Tail = nil }},
 		{"L3", "a tail and no head", Publish, probe.ListLock, func(w *World) { list(w, flag, queued); lockOf(w).Head = nil }},
-		{"L3", "not marked", Publish, probe.ListLock, func(w *World) { list(w, flag, waitlist.NotWaiting) }},
+		{"L3", "not marked", Publish, probe.ListLock, func(w *World) { list(w, flag, lock.NotWaiting) }},
 		{"L4", "lacks HAS_WAITERS", Publish, probe.ListLock, func(w *World) { list(w, 0, queued) }},
 		{"L5", "still waiting", Acquire, probe.Release, func(w *World) { atomic.StoreUint32(&w.Actors[0].node.Waiting, queued) }},
 		{"A2", "left its bit clear", OwnBit, probe.Data, func(w *World) { w.shared.bits = 1 }},

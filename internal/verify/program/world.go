@@ -11,9 +11,8 @@ import (
 	"unsafe"
 
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -49,7 +48,7 @@ type Pacer interface {
 	// Spin is [probe.Observer.Spin].
 	Spin(word *uint32, busy uint32) bool
 	// Park precedes a take from s, in place of Step.
-	Park(s *park.Semaphore)
+	Park(s *lock.Semaphore)
 }
 
 // Locks is how many locks a world has, apart from its pool's.
@@ -60,7 +59,7 @@ type World struct {
 	Setup
 	Actors []*Actor
 	// Layout is that of the round's locks.
-	Layout waitlist.Layout
+	Layout lock.Layout
 
 	shared  shared
 	pool    *bufstate.Pool
@@ -115,7 +114,7 @@ func New(s Setup, pacer func(worker int) Pacer) *World {
 
 // Reset begins a round, at the same addresses as the last. No worker may be running.
 func (w *World) Reset() {
-	w.shared, w.Layout = shared{}, waitlist.VersionOf(w.Config.Postgres18, w.Config.PostgresMaster).Layout()
+	w.shared, w.Layout = shared{}, lock.VersionOf(w.Config.Postgres18, w.Config.PostgresMaster).Layout()
 	w.futexes.sleepers = w.futexes.sleepers[:0]
 	w.violation.Store(nil)
 	w.halted.Store(false)
@@ -182,7 +181,7 @@ func (s *storage) WritePage(b *bufstate.Buffer) error {
 }
 
 // layout opens a lock, which asserts that its layout comes first.
-func layout(l *lwlock.Lock) *waitlist.Lock { return (*waitlist.Lock)(unsafe.Pointer(l)) }
+func layout(l *lwlock.Lock) *lock.List { return (*lock.List)(unsafe.Pointer(l)) }
 
 func within[T any](at unsafe.Pointer, object *T) bool {
 	return object != nil && uintptr(at)-uintptr(unsafe.Pointer(object)) < unsafe.Sizeof(*object)

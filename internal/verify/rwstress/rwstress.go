@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/verify/rwstress/twin"
+	"github.com/atomstress/atomstress/internal/lock/instrumented"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -81,7 +81,7 @@ type BrokenReport struct {
 
 // Catch has a violation if the bug was caught.
 type Catch struct {
-	Bug twin.Bug `json:"bug"`
+	Bug instrumented.RWBug `json:"bug"`
 	Report
 }
 
@@ -91,8 +91,8 @@ func Broken(ctx context.Context, c Config) (*BrokenReport, error) {
 	const patience = time.Second
 	report := new(BrokenReport)
 	c.Workers = 0 // Some of the bugs need three goroutines.
-	for _, bug := range twin.Bugs {
-		r, err := c.stress(ctx, patience, func() lock { return twin.New(bug) })
+	for _, bug := range instrumented.RWBugs {
+		r, err := c.stress(ctx, patience, func() lock { return instrumented.NewRWMutex(bug) })
 		if err != nil {
 			return nil, err
 		}

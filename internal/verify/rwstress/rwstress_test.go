@@ -7,8 +7,8 @@ import (
 
 	"github.com/atomstress/atomstress/internal/explore"
 	"github.com/atomstress/atomstress/internal/explore/findings"
+	"github.com/atomstress/atomstress/internal/lock/instrumented"
 	"github.com/atomstress/atomstress/internal/testutil"
-	"github.com/atomstress/atomstress/internal/verify/rwstress/twin"
 )
 
 func TestTheLockAndItsSoundTwinPass(t *testing.T) {
@@ -16,7 +16,7 @@ func TestTheLockAndItsSoundTwinPass(t *testing.T) {
 	for _, run := range []func() (*Report, error){
 		func() (*Report, error) { return Run(t.Context(), c) },
 		func() (*Report, error) {
-			return c.stress(t.Context(), time.Minute, func() lock { return twin.New("") })
+			return c.stress(t.Context(), time.Minute, func() lock { return instrumented.NewRWMutex("") })
 		},
 	} {
 		if r, err := run(); err != nil || r.Fault != "" || r.Acquisitions == 0 {
@@ -31,7 +31,7 @@ func TestTheStressCatchesEveryBug(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if t.Logf("%+v", r); !r.Passed() || len(r.Bugs) != len(twin.Bugs) {
+	if t.Logf("%+v", r); !r.Passed() || len(r.Bugs) != len(instrumented.RWBugs) {
 		t.Error("a bug escaped")
 	}
 }
@@ -53,7 +53,7 @@ func TestExploringFindsEveryBugAndNothingElse(t *testing.T) {
 			}
 		}
 	})
-	if err != nil || found != len(twin.Bugs) {
-		t.Errorf("%d faults for %d bugs; error %v", found, len(twin.Bugs), err)
+	if err != nil || found != len(instrumented.RWBugs) {
+		t.Errorf("%d faults for %d bugs; error %v", found, len(instrumented.RWBugs), err)
 	}
 }

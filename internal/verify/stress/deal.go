@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/atomics"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/lock/waitlist"
 	"github.com/atomstress/atomstress/internal/verify/program"
 	"github.com/atomstress/atomstress/lwlock"
 )
@@ -28,12 +27,12 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func (s *session) deal() (calls int) {
 	random, world := s.random, s.world
 	sometimes := func() bool { return random.IntN(4) == 0 }
-	version := pick(random, waitlist.Postgres10, waitlist.Postgres10, waitlist.Postgres18, waitlist.Master)
+	version := pick(random, lock.Postgres10, lock.Postgres10, lock.Postgres18, lock.Master)
 	world.Config = lwlock.Config{
 		Kernel:            world.Config.Kernel,
 		ThreeStateDequeue: random.IntN(2) == 0,
-		Postgres18:        version == waitlist.Postgres18,
-		PostgresMaster:    version == waitlist.Master,
+		Postgres18:        version == lock.Postgres18,
+		PostgresMaster:    version == lock.Master,
 		AddByStrategy:     sometimes(),
 		SpinsPerDelay:     pick(random, 10, 100, 1000, 1000),
 		SharedByAdd:       sometimes(),
@@ -112,7 +111,7 @@ func (p *pacer) Step(probe.Access) {
 
 func (p *pacer) yield() {
 	if p.kernel {
-		park.Sleep(time.Microsecond, true)
+		lock.Sleep(time.Microsecond, true)
 	} else {
 		runtime.Gosched()
 	}
@@ -125,6 +124,6 @@ func (p *pacer) Spin(*uint32, uint32) bool {
 	return true
 }
 
-func (p *pacer) Park(*park.Semaphore) { p.Step(probe.Access{}) }
+func (p *pacer) Park(*lock.Semaphore) { p.Step(probe.Access{}) }
 func (p *pacer) Mark(uint64)          {}
 func (p *pacer) Did(probe.Access)     {}

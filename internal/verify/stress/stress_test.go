@@ -11,7 +11,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/bufstate"
-	"github.com/atomstress/atomstress/internal/lock/park"
+	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
 	"github.com/atomstress/atomstress/internal/verify/program"
 	"github.com/atomstress/atomstress/lwlock"
@@ -101,7 +101,7 @@ func (g *gate) Step(next probe.Access) {
 func (*gate) Did(probe.Access)          {}
 func (*gate) Mark(uint64)               {}
 func (*gate) Spin(*uint32, uint32) bool { return true }
-func (*gate) Park(*park.Semaphore)      {}
+func (*gate) Park(*lock.Semaphore)      {}
 
 func TestADescheduledHolderIsNotAHang(t *testing.T) {
 	for _, c := range []struct {
