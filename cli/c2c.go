@@ -13,6 +13,7 @@ import (
 
 	"github.com/atomstress/atomstress/internal/c2c"
 	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
@@ -165,7 +166,7 @@ func (c *c2cCmd) checkOut() error {
 func (c *c2cCmd) save(a *app, data, png []byte) (err error) {
 	dir := c.Out
 	if dir == "" {
-		if dir, err = newOutputDir(); err != nil {
+		if dir, err = sys.NewOutputFolder(time.Now()); err != nil {
 			return err
 		}
 	}

@@ -111,7 +111,7 @@ func isVerdict(err error) bool {
 // find returns the baselines to check, and this machine's class. A baseline of
 // part of the machine counts if its own --cpus and --sockets give its class.
 func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error) {
-	whole, err := machine.Read("")
+	whole, err := machine.Read(a.root())
 	if err != nil {
 		return nil, "", err
 	}
@@ -119,7 +119,7 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 	if err != nil {
 		return nil, "", err
 	}
-	host := machine.Describe("", part)
+	host := machine.Describe(a.root(), part)
 	files, err := baseline.List(c.Dir)
 	if err != nil {
 		return nil, "", err
@@ -140,7 +140,7 @@ func (c *checkCmd) find(a *app) (found []storedBaseline, class string, err error
 			continue
 		}
 		ownLists := c.CPUs+c.Sockets == "" && r.Header.Plan.CPUs+r.Header.Plan.Sockets != ""
-		if r.Header.Machine.SameClass(host) || ownLists && storedPart(whole, "", r.Header) != nil {
+		if r.Header.Machine.SameClass(host) || ownLists && whole.StoredPart(a.root(), r.Header) != nil {
 			found = append(found, storedBaseline{file, r})
 		} else {
 			foreign = append(foreign, storedBaseline{file, r})

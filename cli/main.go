@@ -20,8 +20,8 @@ import (
 // this call with the same scenarios every time, and quickly.
 func Main(extra ...scenarios.Scenario) {
 	sweep.ServeIfChild(extra...)
-	ctx := interruptible()
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr, extra))
+	a := &app{ctx: interruptible(), stdout: os.Stdout, stderr: os.Stderr, extra: extra}
+	os.Exit(a.run(os.Args[1:]))
 }
 
 // app is what a command's Run method works with.
@@ -31,6 +31,16 @@ type app struct {
 	// stdout takes results; stderr takes progress and warnings.
 	stdout, stderr io.Writer
 	extra          []scenarios.Scenario
+	// simulator stands in for this computer in tests.
+	simulator sweep.Simulator
+}
+
+// root is where to read this computer's sys and proc.
+func (a *app) root() string {
+	if a.simulator != nil {
+		return a.simulator.Root()
+	}
+	return ""
 }
 
 func (a *app) warnf(format string, args ...any) {
@@ -45,12 +55,13 @@ func register[Flags any](name, help string) {
 	commands = append(commands, func() kong.Option { return kong.DynamicCommand(name, help, "", new(Flags)) })
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer, extra []scenarios.Scenario) int {
+// run returns the exit code.
+func (a *app) run(args []string) int {
 	helped := false
 	options := []kong.Option{
 		kong.Name("atomstress"),
 		kong.Description("Stress atomic operations, and the locks built on them, on many-core hardware.\n\nStart with: atomstress sweep"),
-		kong.Writers(stdout, stderr),
+		kong.Writers(a.stdout, a.stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	}
@@ -65,8 +76,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, extra []s
 		return exitOK
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "atomstress: %v\nRun atomstress --help for the commands and their flags.\n", err)
+		fmt.Fprintf(a.stderr, "atomstress: %v\nRun atomstress --help for the commands and their flags.\n", err)
 		return exitUsage
 	}
-	return exitCode(ctx, parsed.Run(&app{ctx, stdout, stderr, extra}), stderr)
+	return exitCode(a.ctx, parsed.Run(a), a.stderr)
 }

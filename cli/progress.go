@@ -40,6 +40,10 @@ func (a *app) follow(config *sweep.Config) *progress {
 		p.clear()
 		a.warnf("%s", text.Plain(warning))
 	}
+	config.Note = func(note string) {
+		p.clear()
+		fmt.Fprintln(a.stderr, text.Plain(note))
+	}
 	return p
 }
 

@@ -38,14 +38,14 @@ func (c *selftestCmd) Run(a *app) error {
 	if c.Time <= 0 {
 		return fmt.Errorf("--time %v is out of range: give more than 0", c.Time)
 	}
-	config, err := sweep.Resolve(sweep.Request{Scenarios: []string{harness.CeilingScenario}, CPUs: c.CPUs, Sockets: c.Sockets, NoProfile: true}, harness.Scenarios()...)
+	config, err := sweep.Resolve(sweep.Request{Simulator: a.simulator, Scenarios: []string{harness.CeilingScenario}, CPUs: c.CPUs, Sockets: c.Sockets, NoProfile: true}, harness.Scenarios()...)
 	if err != nil {
 		return err
 	}
-	host, p := config.Header.Machine, &config.Header.Plan
+	host := config.Header.Machine
 	cpus := plan.CPUBudget(host)
-	p.Experiments, config.Dir = gate.SelftestExperiments(cpus, host.Sockets), c.Out
-	if err := plan.Resolve(p, config.Scenarios, config.Machine, cpus); err != nil {
+	config.Dir = c.Out
+	if err := config.Replan(gate.SelftestExperiments(cpus, host.Sockets)); err != nil {
 		return err
 	}
 	if err := config.SetBudget(c.Time); err != nil {
@@ -53,7 +53,7 @@ func (c *selftestCmd) Run(a *app) error {
 	}
 	fmt.Fprintf(a.stderr, "time budget %v; %s\n", c.Time, machine.Using(host))
 	progress := a.follow(&config)
-	result, err := a.measureAside(config)
+	result, err := sweep.Run(a.ctx, config)
 	progress.end()
 	if violation, ok := errors.AsType[*sweep.Violation](err); ok {
 		// These workloads are sound, so the fault is not a lock's.

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -130,36 +129,12 @@ type sweepDir struct{ path, plots string }
 
 func (d sweepDir) file(name string) string { return filepath.Join(d.path, name) }
 
-func (c *sweepCmd) open(a *app, config sweep.Config) (session *sweep.Session, dir sweepDir, err error) {
-	switch {
-	case c.Resume != "":
-		session, err = sweep.Resume(a.ctx, config)
-	case config.Dir == "":
-		if config.Dir, err = newOutputDir(); err != nil {
-			return nil, dir, err
-		}
-		if session, err = sweep.Start(a.ctx, config); err != nil {
-			os.Remove(config.Dir) // Only if it is still empty.
-		}
-	default:
-		session, err = sweep.Start(a.ctx, config)
+func (c *sweepCmd) open(a *app, config sweep.Config) (*sweep.Session, sweepDir, error) {
+	session, err := sweep.Start(a.ctx, config)
+	if err != nil {
+		return nil, sweepDir{}, err
 	}
-	return session, sweepDir{config.Dir, config.Dir}, err
-}
-
-// newOutputDir creates a folder that no other sweep can have.
-func newOutputDir() (string, error) {
-	const parent = "atomstress-out"
-	err := os.MkdirAll(parent, 0o777)
-	for n := 1; err == nil; n++ {
-		dir := filepath.Join(parent, fmt.Sprintf("%s-%d", time.Now().Format("20060102-150405"), n))
-		if err = os.Mkdir(dir, 0o777); err == nil {
-			return dir, nil
-		} else if errors.Is(err, os.ErrExist) {
-			err = nil
-		}
-	}
-	return "", fmt.Errorf("%w; name a writable folder with --out", err)
+	return session, sweepDir{session.Dir(), session.Dir()}, nil
 }
 
 // abandon ends a sweep that cannot go on, and says what is left of it.

@@ -4,18 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"strconv"
 	"time"
 
-	"go.uber.org/automaxprocs/maxprocs"
-
-	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )
@@ -75,160 +68,35 @@ func (c *sweepCmd) configure(a *app) (sweep.Config, error) {
 	return c.configureFrom(a, stored)
 }
 
-func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (config sweep.Config, err error) {
+// configureFrom starts from the plan of stored, unless that is nil.
+func (c *sweepCmd) configureFrom(a *app, stored *results.Result) (sweep.Config, error) {
 	offered, err := plan.NewCatalog(a.extra...)
 	if err != nil {
-		return config, err
+		return sweep.Config{}, err
 	}
 	programs, err := c.withCommands(a, &offered, stored)
 	if err != nil {
-		return config, err
+		return sweep.Config{}, err
 	}
-	if stored != nil {
-		offered.Update(stored)
-	}
-	config = sweep.Config{Scenarios: offered, Dir: c.Out, Force: c.Force, Against: c.Against, Patience: c.HangAfter}
-	if c.Slice != nil {
-		config.Slice = *c.Slice
-	}
-	if config.Machine, err = c.machine(a, stored); err != nil {
-		return config, err
-	}
-	if config.Machine, err = a.withTiers(config.Machine, c.C2C, c.Sysroot, stored); err != nil {
-		return config, err
-	}
-	facts := machine.Describe(c.Sysroot, config.Machine)
-	if c.WholeMachine {
-		if err := machine.Whole(facts); err != nil {
-			return config, err
-		}
-	}
-	if stored != nil && facts.SameClass(stored.Header.Machine) {
-		config.Like = stored
-	}
-	cpus := cpuBudget(c.Sysroot, facts)
-	p, err := c.plan(config, stored, cpus)
-	if err != nil {
-		return config, err
-	}
-	p.Programs = programs
-	if err := plan.Resolve(&p, offered, config.Machine, cpus); err != nil {
-		return config, err
-	}
-	config.Header = results.Header{Label: cmp.Or(c.Label, facts.Class), Machine: facts, Plan: p}
-	if err := c.checkThreads(p, facts); err != nil {
-		return config, err
-	}
-	if c.Resume != "" {
-		return c.remainder(config, stored)
-	}
-	if c.Time != nil {
-		config.Budget = *c.Time
-	}
-	err = config.SetBudget(config.Budget)
+	config, err := a.resolve(sweep.Request{
+		Scenarios: c.Scenarios, Presets: c.Preset, Variants: c.Variants, Set: c.Set, Workers: valueOf(c.Workers), Stored: stored, Resume: c.Resume,
+		Places: c.Place, Mems: c.Mem, Sched: c.Sched, CPUs: c.CPUs, Sockets: c.Sockets, C2C: c.C2C, WholeMachine: c.WholeMachine, Sysroot: c.Sysroot,
+		Time: valueOf(c.Time), Slice: valueOf(c.Slice), HangAfter: c.HangAfter, Runs: int(valueOf(c.Runs)), Precision: float64(valueOf(c.Precision)),
+		Seed: (*uint64)(c.Seed), NoProfile: c.NoProfile, Label: c.Label, Against: c.Against, Programs: programs, Catalog: offered,
+	})
+	config.Dir, config.Force = cmp.Or(config.Dir, c.Out), c.Force
 	return config, err
 }
 
-// machine applies --cpus and --sockets, or else a stored plan's, where they
-// give the machine that it was measured on.
-func (c *sweepCmd) machine(a *app, stored *results.Result) (*machine.Machine, error) {
-	whole, err := machine.Read(c.Sysroot)
-	if err != nil {
-		return nil, err
-	}
-	if stored != nil && c.CPUs+c.Sockets == "" && stored.Header.Plan.CPUs+stored.Header.Plan.Sockets != "" {
-		if part := storedPart(whole, c.Sysroot, stored.Header); part != nil {
-			c.CPUs, c.Sockets = stored.Header.Plan.CPUs, stored.Header.Plan.Sockets
-			return part, nil
-		}
-		a.warnf("the plan's --cpus and --sockets were for another machine, and are left out")
-	}
-	return whole.Restrict(c.CPUs, c.Sockets)
+// resolve is [sweep.Resolve] for this program, with warnings on standard error.
+func (a *app) resolve(r sweep.Request) (sweep.Config, error) {
+	r.Simulator, r.Warn = a.simulator, func(warning string) { a.warnf("%s", text.Plain(warning)) }
+	return sweep.Resolve(r, a.extra...)
 }
 
-// storedPart returns the part of whole that h's --cpus and --sockets pick, or nil
-// if that is not of the class that h was measured on.
-func storedPart(whole *machine.Machine, sysroot string, h results.Header) *machine.Machine {
-	part, err := whole.Restrict(h.Plan.CPUs, h.Plan.Sockets)
-	if err != nil || !machine.Describe(sysroot, part).SameClass(h.Machine) {
-		return nil
+func valueOf[T any](flag *T) (value T) {
+	if flag != nil {
+		value = *flag
 	}
-	return part
-}
-
-func (c *sweepCmd) plan(config sweep.Config, stored *results.Result, cpus int) (p results.Plan, err error) {
-	request := plan.Request{
-		Presets: c.Preset, Scenarios: c.Scenarios,
-		Overrides: plan.Overrides{Variants: c.Variants, Set: c.Set, Places: c.Place, Mems: c.Mem, Sched: c.Sched},
-	}
-	if c.Workers != nil {
-		request.Workers = *c.Workers
-	}
-	if stored != nil {
-		if request.Stored, err = plan.FromStored(stored.Header.Plan, config.Like != nil); err != nil {
-			return p, err
-		}
-	}
-	if p, err = request.Plan(config.Scenarios, config.Machine, cpus); err != nil {
-		return p, err
-	}
-	p.CPUs, p.Sockets = c.CPUs, c.Sockets
-	// Instrumented slices would tell nothing about the other build.
-	p.NoProfile = p.NoProfile || c.NoProfile || c.Against != ""
-	if c.Runs != nil {
-		p.Runs, p.Precision = int(*c.Runs), 0
-	}
-	if c.Precision != nil {
-		p.Runs, p.Precision = 0, float64(*c.Precision)
-	}
-	if c.Seed != nil {
-		p.Seed = uint64(*c.Seed)
-	} else if c.Resume == "" {
-		p.Seed = uint64(rand.Uint32()) // Small enough for any reader of JSON.
-	}
-	return p, nil
-}
-
-// cpuBudget returns how many CPUs the container's quota lets a sweep keep busy.
-func cpuBudget(sysroot string, facts results.Machine) int {
-	budget := plan.CPUBudget(facts)
-	if facts.Quota > 0 && sysroot == "" {
-		// automaxprocs gives way to this variable, which the children do not inherit.
-		os.Unsetenv("GOMAXPROCS")
-		runtime.SetDefaultGOMAXPROCS()
-		// It reads only the process's own cgroup, and a parent's may be tighter.
-		if _, err := maxprocs.Set(); err == nil {
-			budget = min(budget, runtime.GOMAXPROCS(0))
-		}
-	}
-	return budget
-}
-
-func (c *sweepCmd) checkThreads(p results.Plan, facts results.Machine) error {
-	builds := 1
-	if c.Against != "" {
-		builds = 2
-	}
-	for _, e := range p.Experiments {
-		if need := builds * machine.ThreadsNeeded(slices.Max(e.Counts), facts.CPUs, e.Sched == plan.SchedKernel); facts.ThreadLimit > 0 && need > facts.ThreadLimit {
-			return fmt.Errorf("%d workers need about %d threads and only %d more may be started: raise ulimit -u and the cgroup's pids.max, or use fewer workers or --sched go", slices.Max(e.Counts), need, facts.ThreadLimit)
-		}
-	}
-	return nil
-}
-
-// remainder gives a resumed sweep the part of its time that it has not used.
-func (c *sweepCmd) remainder(config sweep.Config, stored *results.Result) (sweep.Config, error) {
-	config.Dir = c.Resume
-	if info, err := os.Stat(c.Resume); err == nil && !info.IsDir() {
-		if filepath.Base(c.Resume) != results.FileName {
-			return config, fmt.Errorf("--resume takes a sweep's folder, and %s is not the %s of one", c.Resume, results.FileName)
-		}
-		config.Dir = filepath.Dir(c.Resume)
-	}
-	left, err := sweep.Remaining(config, stored)
-	if config.Budget, config.Elastic = left, c.Time == nil; c.Time != nil {
-		config.Budget = *c.Time
-	}
-	return config, err
+	return value
 }

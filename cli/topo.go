@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/atomstress/atomstress/internal/c2c"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
@@ -52,8 +53,10 @@ func (c *topoCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if m, err = a.withTiers(m, c.C2C, c.Sysroot, nil); err != nil {
-		return err
+	if c.C2C != "" {
+		if m, err = c2c.WithTiers(m, c.C2C, a.warnf); err != nil {
+			return err
+		}
 	}
 	view := topoView{machine: m, described: machine.Describe(c.Sysroot, m)}
 	if c.Workers != nil || c.Place+c.C2C != "" {

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"time"
 
@@ -133,26 +131,10 @@ func (t *tuning) measure(c sweep.Config, budget time.Duration) (*analysis.Point,
 			t.app.warnf("%s", text.Plain(warning))
 		}
 	}
-	r, err := t.app.measureAside(c)
+	r, err := sweep.Run(t.app.ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	t.config.Header.Plan.Calibration = r.Header.Plan.Calibration
 	return &analysis.Summarize(r).Curves[0].Points[0], nil
-}
-
-// measureAside runs a sweep, and keeps its files only if c names a folder.
-func (a *app) measureAside(c sweep.Config) (_ *results.Result, err error) {
-	if c.Dir == "" {
-		if c.Dir, err = os.MkdirTemp("", "atomstress"); err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(c.Dir)
-	}
-	session, err := sweep.Start(a.ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	err = session.Measure(a.ctx)
-	return session.Result(), errors.Join(err, session.Close())
 }

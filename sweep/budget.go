@@ -26,19 +26,19 @@ type Durations struct {
 
 // Estimate works out the durations of c's plan without running anything.
 func Estimate(c Config) (Durations, error) {
-	sites, err := c.sites()
+	points, err := c.points()
 	if err != nil {
 		return Durations{}, err
 	}
 	runs := cmp.Or(c.Header.Plan.Runs, plan.MinRuns)
-	d := Durations{Uncut: roundUp(withMargin(totalCost(sites, runs)))}
-	cutSlices(sites, 0)
-	least := totalCost(sites, runs)
+	d := Durations{Uncut: roundUp(withMargin(totalCost(points, runs)))}
+	cutSlices(points, 0)
+	least := totalCost(points, runs)
 	// A big machine has more to show, and its owner expects to wait for it.
-	points := time.Duration(len(sites))
-	generous := points * min(12*time.Second, time.Duration(len(c.Machine.CPUs))*100*time.Millisecond)
+	n := time.Duration(len(points))
+	generous := n * min(12*time.Second, time.Duration(len(c.machine.CPUs))*100*time.Millisecond)
 	d.Least = roundUp(least)
-	d.Default = roundUp(max(min(time.Minute, points*6*time.Second), least*2, generous))
+	d.Default = roundUp(max(min(time.Minute, n*6*time.Second), least*2, generous))
 	return d, nil
 }
 
@@ -53,44 +53,45 @@ type Outline struct {
 
 // Preview works out how c's budget would be spent, without running anything.
 func Preview(c Config) ([]Outline, error) {
-	sites, err := c.sites()
-	if err != nil || len(sites) == 0 {
+	points, err := c.points()
+	if err != nil || len(points) == 0 {
 		return nil, err
 	}
 	runs, left := cmp.Or(c.Header.Plan.Runs, plan.MinRuns), c.Budget
-	if slices.ContainsFunc(sites, func(p *site) bool { return !p.fitted }) {
-		left -= time.Duration(pilotShare * float64(left))
+	if slices.ContainsFunc(points, func(p *point) bool { return !p.fitted }) {
+		left -= time.Duration(trialShare * float64(left))
 	}
-	c.lengthenSlices(sites)
-	fitSlices(sites, runs, left)
+	c.lengthenSlices(points)
+	fitSlices(points, runs, left)
 	if c.Header.Plan.Runs == 0 {
 		left = left * 2 / 3
-		runs = runsFor(sites, left)
+		runs = runsFor(points, left)
 	}
-	extra := evenExtra(sites, shortOf(runs), left)
-	outlines := make([]Outline, len(sites))
-	for i, p := range sites {
+	extra := evenExtra(points, shortOf(runs), left)
+	outlines := make([]Outline, len(points))
+	for i, p := range points {
 		outlines[i] = Outline{p.key, p.slice, runs, 1 + int(extra/p.roundCost())}
 	}
 	return outlines, nil
 }
 
-// Remaining returns the time for finishing an interrupted sweep: what it has
+// unusedTime returns the time for finishing an interrupted sweep: what it has
 // left of its budget, or the least that will do.
-func Remaining(c Config, stored *results.Result) (time.Duration, error) {
-	sites, err := c.sites()
+func (c *Config) unusedTime() (time.Duration, error) {
+	stored := c.resumed
+	points, err := c.points()
 	if err != nil || stored.Complete {
 		return 0, err
 	}
-	restore(sites, stored)
+	restore(points, stored)
 	left := stored.Header.Plan.Time
-	for _, p := range sites {
+	for _, p := range points {
 		for _, series := range p.series[results.Yardstick] {
 			left -= p.overheadCost() + time.Duration(len(series.NS)+series.SetAside)*p.roundCost()
 		}
 	}
-	cutSlices(sites, 0)
-	return roundUp(max(left, totalCost(sites, cmp.Or(c.Header.Plan.Runs, plan.MinRuns)))), nil
+	cutSlices(points, 0)
+	return roundUp(max(left, totalCost(points, cmp.Or(c.Header.Plan.Runs, plan.MinRuns)))), nil
 }
 
 // withMargin leaves room for costs that turn out higher than estimated.
@@ -109,10 +110,10 @@ func roundUp(d time.Duration) time.Duration {
 
 // timeEach is the budget's part for each variant at each point. A sweep that stops
 // at a precision is not meant to use a large budget up.
-func (c *Config) timeEach(sites []*site) time.Duration {
+func (c *Config) timeEach(points []*point) time.Duration {
 	const forPrecision = 1200 * time.Millisecond
 	cells := 0
-	for _, p := range sites {
+	for _, p := range points {
 		cells += len(p.variants)
 	}
 	each := c.Budget / time.Duration(cells)
@@ -124,40 +125,40 @@ func (c *Config) timeEach(sites []*site) time.Duration {
 
 // lengthenSlices gives workers that may meet as long together as the budget
 // allows, since each slice starts them from rest.
-func (c *Config) lengthenSlices(sites []*site) {
+func (c *Config) lengthenSlices(points []*point) {
 	const slicesEach, longest = 50, 200 * time.Millisecond
-	ample := min(longest, c.timeEach(sites)/slicesEach).Truncate(time.Millisecond)
-	for _, p := range sites {
-		if !p.fitted && p.Workers > 1 && c.Slice == 0 {
+	ample := min(longest, c.timeEach(points)/slicesEach).Truncate(time.Millisecond)
+	for _, p := range points {
+		if !p.fitted && p.Workers > 1 && c.slice == 0 {
 			p.slice = max(p.slice, ample)
 		}
 	}
 }
 
-func cutSlices(sites []*site, longest time.Duration) {
-	for _, p := range sites {
+func cutSlices(points []*point, longest time.Duration) {
+	for _, p := range points {
 		p.slice = min(p.slice, max(longest, p.shortest))
 	}
 }
 
 // fitSlices shortens the longest slices until the plan fits the time.
-func fitSlices(sites []*site, runs int, within time.Duration) {
-	longest := slices.MaxFunc(sites, func(a, b *site) int { return cmp.Compare(a.slice, b.slice) }).slice
-	for longest > 0 && withMargin(totalCost(sites, runs)) > within {
+func fitSlices(points []*point, runs int, within time.Duration) {
+	longest := slices.MaxFunc(points, func(a, b *point) int { return cmp.Compare(a.slice, b.slice) }).slice
+	for longest > 0 && withMargin(totalCost(points, runs)) > within {
 		longest = (longest * 9 / 10).Truncate(time.Millisecond)
-		cutSlices(sites, longest)
+		cutSlices(points, longest)
 	}
 }
 
 // fitWarmUps gives up the dearest waits for a steady state until the plan fits the
 // time with the shortest slices. What was to wait is then unsettled.
-func fitWarmUps(sites []*site, runs int, within time.Duration) {
+func fitWarmUps(points []*point, runs int, within time.Duration) {
 	type wait struct {
 		*variant
 		cost time.Duration
 	}
 	var waits []wait
-	for _, p := range sites {
+	for _, p := range points {
 		within -= p.barestCost(runs)
 		for _, v := range p.variants {
 			each := p.warmCost(v) + v.timing.Lead
@@ -176,16 +177,16 @@ func fitWarmUps(sites []*site, runs int, within time.Duration) {
 	}
 }
 
-// fit cuts the piloted plan to the time that is left, and returns how many runs
+// fit cuts the tried plan to the time that is left, and returns how many runs
 // each point can have at least.
 func (s *Session) fit() (runs int, err error) {
 	runs = cmp.Or(s.result.Header.Plan.Runs, plan.MinRuns)
-	if s.config.Like == nil {
-		fitWarmUps(s.sites, runs, s.left()*4/5)
+	if s.config.like == nil {
+		fitWarmUps(s.points, runs, s.left()*4/5)
 	}
-	fitSlices(s.sites, runs, s.left())
+	fitSlices(s.points, runs, s.left())
 	// Somewhat late is better than with too few runs.
-	for runs > s.fewestRuns() && totalCost(s.sites, runs) > s.left()+s.config.Reserve+max(time.Second, s.config.Budget/10) {
+	for runs > s.fewestRuns() && totalCost(s.points, runs) > s.left()+s.config.Reserve+max(time.Second, s.config.Budget/10) {
 		runs--
 	}
 	switch {
@@ -198,9 +199,9 @@ func (s *Session) fit() (runs int, err error) {
 }
 
 // evenExtra returns the time that each run can have beyond its one round.
-func evenExtra(sites []*site, runs func(*site) int, within time.Duration) time.Duration {
+func evenExtra(points []*point, runs func(*point) int, within time.Duration) time.Duration {
 	var all time.Duration
-	for _, p := range sites {
+	for _, p := range points {
 		n := time.Duration(runs(p))
 		within, all = within-n*p.leastCost(), all+n
 	}
@@ -209,11 +210,11 @@ func evenExtra(sites []*site, runs func(*site) int, within time.Duration) time.D
 
 // runsFor returns how many runs each point gets if the user did not say.
 // More of them are better evidence than longer ones.
-func runsFor(sites []*site, within time.Duration) int {
+func runsFor(points []*point, within time.Duration) int {
 	const most = 40
 	var pass time.Duration
 	series := 0
-	for _, p := range sites {
+	for _, p := range points {
 		pass += p.goodCost()
 		series += len(p.variants)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-func siteOf(workers int, turn time.Duration, names ...string) *site {
-	p := &site{Point: results.Point{Workers: workers}, builds: 1, turn: turn, profiled: true, series: map[string][]results.Series{}}
+func pointOf(workers int, period time.Duration, names ...string) *point {
+	p := &point{Point: results.Point{Workers: workers}, builds: 1, period: period, profiled: true, series: map[string][]results.Series{}}
 	for _, name := range append(names, results.Yardstick) {
 		p.variants = append(p.variants, &variant{Variant: harness.Variant{Name: name}})
 	}
@@ -23,35 +23,35 @@ func siteOf(workers int, turn time.Duration, names ...string) *site {
 }
 
 func TestEveryRunGetsTheSameExtraTime(t *testing.T) {
-	sites := []*site{siteOf(1, 0, "a"), siteOf(64, 128*time.Millisecond, "a")}
-	least := totalCost(sites, 6)
+	points := []*point{pointOf(1, 0, "a"), pointOf(64, 128*time.Millisecond, "a")}
+	least := totalCost(points, 6)
 	for within, want := range map[time.Duration]time.Duration{least + 12*time.Second: time.Second, least: 0, 0: 0} {
-		if got := evenExtra(sites, shortOf(6), within); got != want {
+		if got := evenExtra(points, shortOf(6), within); got != want {
 			t.Errorf("within %v: %v extra, want %v", within, got, want)
 		}
 	}
 }
 
 func TestTightBudgetCutsOnlyTheLongestSlices(t *testing.T) {
-	few, many := siteOf(16, 32*time.Millisecond, "a"), siteOf(512, 1024*time.Millisecond, "a")
-	if fitSlices([]*site{few, many}, 6, time.Hour); many.slice != 3*many.turn {
+	few, many := pointOf(16, 32*time.Millisecond, "a"), pointOf(512, 1024*time.Millisecond, "a")
+	if fitSlices([]*point{few, many}, 6, time.Hour); many.slice != 3*many.period {
 		t.Errorf("with time to spare, 512 workers on 2 CPUs get %v", many.slice)
 	}
-	fitSlices([]*site{few, many}, 6, 30*time.Second)
-	if cost := totalCost([]*site{few, many}, 6); cost > 30*time.Second || many.slice <= shortestCut || few.slice != 96*time.Millisecond {
+	fitSlices([]*point{few, many}, 6, 30*time.Second)
+	if cost := totalCost([]*point{few, many}, 6); cost > 30*time.Second || many.slice <= shortestCut || few.slice != 96*time.Millisecond {
 		t.Errorf("slices of %v and %v cost %v", few.slice, many.slice, cost)
 	}
 }
 
 func TestAWarmUpThatDoesNotFitLeavesItsVariantUnsettled(t *testing.T) {
-	p := siteOf(1, 0, "soon", "late")
+	p := pointOf(1, 0, "soon", "late")
 	soon, late := p.variants[0], p.variants[1]
 	soon.timing, late.timing = results.Timing{WarmUp: 50 * time.Millisecond, Change: 2}, results.Timing{WarmUp: 2 * time.Second, Change: 0.25}
 	p.fitted = true
-	if fitWarmUps([]*site{p}, 6, 13*time.Second); late.timing.Unsettled {
+	if fitWarmUps([]*point{p}, 6, 13*time.Second); late.timing.Unsettled {
 		t.Error("a warm-up that fits was given up")
 	}
-	fitWarmUps([]*site{p}, 6, 5*time.Second)
+	fitWarmUps([]*point{p}, 6, 5*time.Second)
 	if soon.timing.Unsettled || late.timing != (results.Timing{Change: 0.25, Unsettled: true}) {
 		t.Errorf("the timings became %+v and %+v", soon.timing, late.timing)
 	}
@@ -74,7 +74,7 @@ func TestPrecisionKeepsItsCoverage(t *testing.T) {
 	for _, noise := range []float64{0.005, 0.015, 0.022} {
 		covered := 0
 		for range sweeps {
-			p := siteOf(1, 0, "a", "b")
+			p := pointOf(1, 0, "a", "b")
 			for stop := (stopper{}); !stop.content(p.runs, p.runs >= 10 && p.width() <= precision); {
 				series := func(variant string, rate float64) results.Series {
 					return results.Series{Run: p.nextRun, Variant: variant, Ops: []uint64{uint64(1e9 * rate)}, NS: []int64{1e9}}

@@ -40,13 +40,17 @@ func (s *Session) openBuilds(ctx context.Context) error {
 	if err := s.addBuild(ctx, s.config.Against, s.config.Against, OldFile); err != nil {
 		return fmt.Errorf("--against needs another build of atomstress: %w", err)
 	}
-	if err := timeAlike(s.builds[0].offer, s.builds[1].offer, s.config.Header.Plan, s.config.Scenarios); err != nil {
+	if err := timeAlike(s.builds[0].offer, s.builds[1].offer, s.config.Header.Plan, s.config.catalog); err != nil {
 		return fmt.Errorf("cannot compare with %s: %w", s.config.Against, err)
 	}
 	return nil
 }
 
 func (s *Session) addBuild(ctx context.Context, name, path, file string) error {
+	if s.config.simulator != nil {
+		s.addSimulatedBuild(name, path, file)
+		return nil
+	}
 	source, err := os.Open(path)
 	if err != nil {
 		return err

@@ -11,11 +11,14 @@ import (
 
 // clock is the time since a sweep opened, less the time that it was paused.
 type clock struct {
+	read   func() time.Time
 	opened time.Time
 	paused time.Duration
 }
 
-func (c *clock) now() time.Duration { return time.Since(c.opened) - c.paused }
+func newClock(read func() time.Time) *clock { return &clock{read: read, opened: read()} }
+
+func (c *clock) now() time.Duration { return c.read().Sub(c.opened) - c.paused }
 
 // waited discounts a wait that should have ended within a tick. It was a pause if
 // it took far longer, or if the child was found stopped.
@@ -65,7 +68,7 @@ func (s *Session) fewestRuns() int {
 // hopeless reports whether the sweep cannot end by its limit, however it is cut.
 func (s *Session) hopeless() bool {
 	needed := s.clock.now()
-	for _, p := range s.sites {
+	for _, p := range s.points {
 		needed += p.barestCost(s.fewestRuns())
 	}
 	return needed > s.limit
@@ -74,7 +77,7 @@ func (s *Session) hopeless() bool {
 // refusal names the time that would do.
 func (s *Session) refusal() error {
 	needed := s.clock.now()
-	for _, p := range s.sites {
+	for _, p := range s.points {
 		needed += p.barestCost(max(s.fewestRuns(), plan.MinRuns)) + p.profileCost()
 	}
 	return fmt.Errorf("--time %v is too short: the workloads are so slow to start and finish that this plan needs about --time %v, or fewer points, variants, workers or runs",

@@ -28,7 +28,7 @@ func (c *Config) checkPrograms() error {
 }
 
 // turnOf returns v's commands, confined to cpus, or nil if it is a workload.
-func (c *Config) turnOf(p *site, v *variant, mem string, cpus []int) (*command.Turn, error) {
+func (c *Config) turnOf(p *point, v *variant, mem string, cpus []int) (*command.Turn, error) {
 	programs := c.Header.Plan.Programs
 	given := programs.Command(plan.BaseName(v.Name))
 	if given == nil {
@@ -56,7 +56,7 @@ func (c *Config) turnOf(p *site, v *variant, mem string, cpus []int) (*command.T
 
 func (v *variant) isCommand() bool { return v.turn != nil }
 
-func (p *site) hasCommands() bool { return slices.ContainsFunc(p.variants, (*variant).isCommand) }
+func (p *point) hasCommands() bool { return slices.ContainsFunc(p.variants, (*variant).isCommand) }
 
 // commandLife is a variant that is a command. Its slice is one turn, however long.
 type commandLife struct {
@@ -80,7 +80,7 @@ func (l commandLife) Run(harness.Order) (harness.Outcome, error) {
 			l.config.Warn(fmt.Sprintf("variant %s: %s", v.Name, strings.Join(strings.Fields(report.Untidy), " ")))
 		}
 		return harness.Outcome{}, l.ctx.Err()
-	case report.Cut && l.clock.now() > l.limit && report.Untidy == "" && !l.piloting && took < 2*v.timing.Slice:
+	case report.Cut && l.clock.now() > l.limit && report.Untidy == "" && !l.trying && took < 2*v.timing.Slice:
 		return harness.Outcome{}, errOverdue
 	case report.Cut && l.clock.now() > l.limit:
 		return harness.Outcome{}, fmt.Errorf("variant %s hangs, or --time %v is too short for it: %w", v.Name, l.config.Budget, report.Err())
@@ -121,17 +121,17 @@ func (l commandLife) take() (report command.Report, err error) {
 	}
 }
 
-// pilotCommand takes one turn that is not counted. It warms the caches, and shows
+// tryCommand takes one turn that is not counted. It warms the caches, and shows
 // whether the command works and how long it takes.
-func (r *run) pilotCommand(v *variant) error {
+func (r *run) tryCommand(v *variant) error {
 	if _, err := (commandLife{r, v}).Run(harness.Order{}); err != nil {
 		return err
 	}
-	if v.piloted = true; !r.hopeless() {
+	if v.tried = true; !r.hopeless() {
 		return nil
 	}
 	// So that the refusal can name a time, the untried commands are taken to be as slow.
-	for _, p := range r.sites {
+	for _, p := range r.points {
 		for _, other := range p.variants {
 			if other.isCommand() && other.timing.Slice == 0 {
 				other.timing.Slice = v.timing.Slice
@@ -143,7 +143,7 @@ func (r *run) pilotCommand(v *variant) error {
 
 // makeRoomForCommands lengthens a budget that was guessed before their times were known.
 func (s *Session) makeRoomForCommands(runs int) {
-	needed := totalCost(s.sites, runs)
+	needed := totalCost(s.points, runs)
 	if !s.config.Elastic || s.config.Header.Plan.Programs == nil || needed <= s.left() {
 		return
 	}

@@ -9,20 +9,20 @@ import (
 const profileSlices = 3
 
 // startCost is the time to start and finish one child.
-func (p *site) startCost() time.Duration {
+func (p *point) startCost() time.Duration {
 	return cmp.Or(p.start, 10*time.Millisecond+time.Duration(p.Workers)*200*time.Microsecond)
 }
 
 // sliceCost is the time from one slice to the next.
-func (p *site) sliceCost(length time.Duration) time.Duration {
+func (p *point) sliceCost(length time.Duration) time.Duration {
 	drain := 200*time.Microsecond + time.Duration(p.Workers)*5*time.Microsecond
-	if p.turn > 0 {
+	if p.period > 0 {
 		drain = 200*time.Microsecond + time.Duration(p.Workers)*60*time.Microsecond
 	}
 	return length + cmp.Or(p.drain, drain)
 }
 
-func (p *site) roundCost() (cost time.Duration) {
+func (p *point) roundCost() (cost time.Duration) {
 	for _, v := range p.variants {
 		cost += p.turnCost(v, v.timing.Lead+p.sliceOf(v))
 	}
@@ -31,7 +31,7 @@ func (p *site) roundCost() (cost time.Duration) {
 
 // turnCost is v's part of a round, with slices of that length. A command takes
 // what it takes.
-func (p *site) turnCost(v *variant, length time.Duration) time.Duration {
+func (p *point) turnCost(v *variant, length time.Duration) time.Duration {
 	if v.isCommand() {
 		return cmp.Or(v.timing.Slice, 10*time.Millisecond)
 	}
@@ -39,9 +39,9 @@ func (p *site) turnCost(v *variant, length time.Duration) time.Duration {
 }
 
 // untriedCost is the time for the pilots of p's commands.
-func (p *site) untriedCost() (cost time.Duration) {
+func (p *point) untriedCost() (cost time.Duration) {
 	for _, v := range p.variants {
-		if v.isCommand() && !v.piloted && p.runs == 0 {
+		if v.isCommand() && !v.tried && p.runs == 0 {
 			cost += p.turnCost(v, 0)
 		}
 	}
@@ -49,7 +49,7 @@ func (p *site) untriedCost() (cost time.Duration) {
 }
 
 // warmCost is the mean time for which v runs before a run's first round.
-func (p *site) warmCost(v *variant) time.Duration {
+func (p *point) warmCost(v *variant) time.Duration {
 	if length := v.timing.WarmUp + v.timing.Cycle/2; length > 0 {
 		return p.sliceCost(length)
 	}
@@ -57,7 +57,7 @@ func (p *site) warmCost(v *variant) time.Duration {
 }
 
 // overheadCost is the time of a run outside its rounds.
-func (p *site) overheadCost() time.Duration {
+func (p *point) overheadCost() time.Duration {
 	cost := time.Duration(len(p.children())) * p.startCost()
 	for _, v := range p.variants {
 		cost += p.warmCost(v)
@@ -66,17 +66,17 @@ func (p *site) overheadCost() time.Duration {
 }
 
 // leastCost is the time of a run of one round.
-func (p *site) leastCost() time.Duration { return p.overheadCost() + p.roundCost() }
+func (p *point) leastCost() time.Duration { return p.overheadCost() + p.roundCost() }
 
 // goodCost is the time of a run that spends little of it on starting.
-func (p *site) goodCost() time.Duration {
+func (p *point) goodCost() time.Duration {
 	if p.hasCommands() { // Each of their turns is a fresh start, and is best made a run.
 		return max(7*p.overheadCost(), p.leastCost())
 	}
 	return max(7*p.overheadCost(), p.overheadCost()+2*p.roundCost())
 }
 
-func (p *site) profileCost() time.Duration {
+func (p *point) profileCost() time.Duration {
 	if p.profiled {
 		return 0
 	}
@@ -84,13 +84,13 @@ func (p *site) profileCost() time.Duration {
 }
 
 // remainingCost is the least time that brings p to so many runs.
-func (p *site) remainingCost(runs int) time.Duration {
+func (p *point) remainingCost(runs int) time.Duration {
 	return time.Duration(max(0, runs-p.runs))*p.leastCost() + p.profileCost() + p.untriedCost()
 }
 
 // barestCost is the same with the shortest slices and pilots, and without warming
 // up or profiling.
-func (p *site) barestCost(runs int) time.Duration {
+func (p *point) barestCost(runs int) time.Duration {
 	slice := p.sliceCost(p.shortest)
 	run := time.Duration(len(p.children())) * p.startCost()
 	for _, v := range p.variants {
@@ -105,8 +105,8 @@ func (p *site) barestCost(runs int) time.Duration {
 	return cost
 }
 
-func totalCost(sites []*site, runs int) (total time.Duration) {
-	for _, p := range sites {
+func totalCost(points []*point, runs int) (total time.Duration) {
+	for _, p := range points {
 		total += p.remainingCost(runs)
 	}
 	return total

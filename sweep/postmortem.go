@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-func (p *process) violation(report string) error {
-	if p.build.file == OldFile {
-		report = "in " + p.build.name + ", " + report
+func (b *build) violation(report string) error {
+	if b.file == OldFile {
+		report = "in " + b.name + ", " + report
 	}
 	return &Violation{Report: report}
 }
@@ -45,7 +45,7 @@ func (p *process) postMortem() error {
 	if !begun || !p.cmd.ProcessState.Exited() || strings.Contains(output, "SIGQUIT: quit") {
 		return errors.New(report)
 	}
-	return p.violation(report)
+	return p.build.violation(report)
 }
 
 // exhausted returns an error that names the limits, if output tells of running out

@@ -41,8 +41,8 @@ type process struct {
 	clock    *clock
 	// pulse hears from a child that is at work, and may call the work off.
 	pulse func(harness.Pulse) error
-	// cpu is the processor time that it had used at its last reply.
-	cpu time.Duration
+	// startCPU is the processor time that it took to build the workloads.
+	startCPU time.Duration
 	// frozen is set between the slices of a child that allocates. A collection under
 	// way then goes on in its next slice, and neither for free nor in another's.
 	frozen   bool
@@ -62,10 +62,12 @@ func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse 
 	if job.Crew.TimerSlack > 0 {
 		defer p.keepRoused()()
 	}
-	if _, err := p.ask(harness.Request{Job: &job}); err != nil {
+	reply, err := p.ask(harness.Request{Job: &job})
+	if err != nil {
 		p.stop()
 		return nil, err
 	}
+	p.startCPU = reply.CPU
 	return p, nil
 }
 
@@ -109,7 +111,7 @@ func runtimeSettings(c *harness.CrewConfig) []string {
 
 // spawn starts a child for a crew, or with none a child that only describes itself.
 func (b *build) spawn(ctx context.Context, c *harness.CrewConfig) (*process, error) {
-	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, harness.ChildArgument), replies: make(chan harness.Reply), clock: new(clock)}
+	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, harness.ChildArgument), replies: make(chan harness.Reply), clock: newClock(time.Now)}
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr, p.cmd.WaitDelay = os.Environ(), &p.stderr, time.Second
 	var cpus []int
@@ -173,11 +175,11 @@ func (p *process) ask(request harness.Request) (harness.Reply, error) {
 			case !ok:
 				return reply, p.postMortem()
 			case reply.Fault:
-				return reply, p.violation(reply.Error)
+				return reply, p.build.violation(reply.Error)
 			case reply.Error != "":
 				return reply, cmp.Or(exhausted(reply.Error), errors.New(reply.Error))
 			case !reply.Alive:
-				if p.cpu, p.frozen = reply.CPU, reply.Outcome != nil && (p.frozen || reply.Outcome.Allocated); p.frozen {
+				if p.frozen = reply.Outcome != nil && (p.frozen || reply.Outcome.Allocated); p.frozen {
 					sys.Freeze(p.cmd.Process, true)
 				}
 				return reply, nil
@@ -189,7 +191,7 @@ func (p *process) ask(request harness.Request) (harness.Reply, error) {
 		}
 	}
 	variant, _ := p.variant()
-	return harness.Reply{}, p.violation(fmt.Sprintf("%s: hang: the child process has been silent for %v", variant, limit))
+	return harness.Reply{}, p.build.violation(fmt.Sprintf("%s: hang: the child process has been silent for %v", variant, limit))
 }
 
 // stop returns once the child is gone.

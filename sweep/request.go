@@ -2,12 +2,12 @@ package sweep
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
@@ -15,55 +15,148 @@ import (
 )
 
 // Request says what to measure. Its fields are written as the flags of atomstress
-// sweep are, and have the same defaults.
+// sweep are, and their zero values are the flags' defaults.
 type Request struct {
 	Scenarios, Presets []string
 	Variants           []string
 	// Set holds settings such as "reads=0,90" or "spin=1..1000*10".
 	Set []string
 	// Workers is a list such as "1,2,cpus".
-	Workers       string
-	Places, Mems  []string
-	Sched         string
-	CPUs, Sockets string
-	Time          time.Duration
-	Runs          int
-	NoProfile     bool
-	Label         string
+	Workers string
+	// Stored is a result whose plan is to be run again.
+	Stored *results.Result
+	// Resume is the folder that Stored was read from, if its sweep is to be finished.
+	Resume string
+
+	Places, Mems       []string
+	Sched              string
+	CPUs, Sockets, C2C string
+	WholeMachine       bool
+	// Sysroot is a saved machine to plan for. Its sweep cannot be started.
+	Sysroot string
+
+	Time, Slice, HangAfter time.Duration
+	Runs                   int
+	// Precision is a fraction, such as 0.01.
+	Precision float64
+	Seed      *uint64
+	NoProfile bool
+	Label     string
+	// Against is the path of another build to interleave with this one.
+	Against string
+
+	// Programs is the commands among the variants, and Catalog then holds the
+	// scenario that has them, in place of the built-in and extra ones.
+	Programs *results.Programs
+	Catalog  plan.Catalog
+	// Warn, if set, receives the warnings of [Resolve] and of the sweep.
+	Warn      func(text string)
+	Simulator Simulator
 }
 
-// Resolve turns a request into a sweep of this machine that lacks only a
-// [Config.Dir]. The extra scenarios are offered beside the built-in ones.
+// Resolve checks a request, and turns it into a sweep that is ready to [Start].
+// The extra scenarios are offered beside the built-in ones.
 func Resolve(r Request, extra ...scenarios.Scenario) (c Config, err error) {
-	if r.Runs < 0 {
-		return c, fmt.Errorf("%d runs are out of range: give 1 or more, or 0 for the default", r.Runs)
-	}
-	if c.Scenarios, err = plan.NewCatalog(extra...); err != nil {
+	if err := r.check(); err != nil {
 		return c, err
 	}
-	whole, err := machine.Read("")
-	if err != nil {
+	c = Config{Against: r.Against, Warn: r.Warn, catalog: r.Catalog, slice: r.Slice, patience: r.HangAfter, simulator: r.Simulator, saved: r.Sysroot != ""}
+	if c.catalog == nil {
+		if c.catalog, err = plan.NewCatalog(extra...); err != nil {
+			return c, err
+		}
+	}
+	if r.Stored != nil {
+		c.catalog.Update(r.Stored)
+	}
+	if c.machine, err = r.readMachine(); err != nil {
 		return c, err
 	}
-	if c.Machine, err = whole.Restrict(r.CPUs, r.Sockets); err != nil {
+	facts := machine.Describe(r.root(), c.machine)
+	if r.WholeMachine {
+		if err := machine.Whole(facts); err != nil {
+			return c, err
+		}
+	}
+	if r.Stored != nil && facts.SameClass(r.Stored.Header.Machine) {
+		c.like = r.Stored
+	}
+	c.Header = results.Header{Label: cmp.Or(r.Label, facts.Class), Machine: facts}
+	if err := c.makePlan(r); err != nil {
 		return c, err
 	}
-	facts := machine.Describe("", c.Machine)
-	cpus := plan.CPUBudget(facts)
-	p, err := plan.Request{
+	if r.Resume != "" {
+		err = c.resumeIn(r.Resume, r.Stored, r.Time)
+	} else {
+		err = c.SetBudget(r.Time)
+	}
+	return c, err
+}
+
+func (r *Request) check() error {
+	switch {
+	case r.Time < 0 || r.Time > plan.LongestSweep:
+		return fmt.Errorf("--time %v is out of range: give more than 0 and at most %v", r.Time, plan.LongestSweep)
+	case r.Runs < 0 || r.Runs > plan.MaxSeries:
+		return fmt.Errorf("--runs %d is out of range: give 1 or more, within the limit of %d series in a plan", r.Runs, plan.MaxSeries)
+	case r.Slice != 0 && (r.Slice < time.Millisecond || r.Slice > time.Hour):
+		return fmt.Errorf("--slice %v is out of range: give 1ms to 1h", r.Slice)
+	case r.HangAfter != 0 && r.HangAfter < 100*time.Millisecond:
+		return fmt.Errorf("--hang-after %v is too short: give at least 100ms", r.HangAfter)
+	case !(0 <= r.Precision && r.Precision < 1):
+		return fmt.Errorf("--precision %v%% is out of range: give more than 0%% and less than 100%%", 100*r.Precision)
+	case r.Runs != 0 && r.Precision != 0:
+		return errors.New("--precision decides the number of runs: leave out --runs")
+	case r.Stored != nil && len(r.Presets) > 0:
+		return errors.New("a stored plan and a preset cannot both be run: choose one")
+	case r.Resume != "" && (r.Stored == nil || r.changesPlan()):
+		return errors.New("--resume finishes a sweep as it was planned: to change the plan, use --plan")
+	}
+	return nil
+}
+
+// changesPlan passes over what it takes to give a sweep's commands again.
+func (r *Request) changesPlan() bool {
+	return r.Programs == nil && (len(r.Scenarios)+len(r.Variants)+len(r.Set) > 0 || r.NoProfile) ||
+		len(r.Places)+len(r.Mems) > 0 || r.Workers+r.Sched+r.CPUs+r.Sockets+r.C2C+r.Label != "" ||
+		r.Slice != 0 || r.Runs != 0 || r.Precision != 0 || r.Seed != nil
+}
+
+func (r *Request) warnf(format string, args ...any) {
+	if r.Warn != nil {
+		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (c *Config) makePlan(r Request) (err error) {
+	request := plan.Request{
 		Presets: r.Presets, Scenarios: r.Scenarios,
 		Overrides: plan.Overrides{Variants: r.Variants, Set: r.Set, Workers: r.Workers, Places: r.Places, Mems: r.Mems, Sched: r.Sched},
-	}.Plan(c.Scenarios, c.Machine, cpus)
+	}
+	if r.Stored != nil {
+		if request.Stored, err = plan.FromStored(r.Stored.Header.Plan, c.like != nil); err != nil {
+			return err
+		}
+	}
+	cpus := cpuBudget(r.root(), c.Header.Machine)
+	p, err := request.Plan(c.catalog, c.machine, cpus)
 	if err != nil {
-		return c, err
+		return err
 	}
-	p.CPUs, p.Sockets, p.Runs, p.NoProfile, p.Seed = r.CPUs, r.Sockets, r.Runs, p.NoProfile || r.NoProfile, uint64(rand.Uint32())
-	if err := plan.Resolve(&p, c.Scenarios, c.Machine, cpus); err != nil {
-		return c, err
+	p.CPUs, p.Sockets, p.Programs = r.CPUs, r.Sockets, r.Programs
+	// Instrumented slices would tell nothing about the other build.
+	p.NoProfile = p.NoProfile || r.NoProfile || r.Against != ""
+	if r.Runs != 0 || r.Precision != 0 {
+		p.Runs, p.Precision = r.Runs, r.Precision
 	}
-	c.Header = results.Header{Label: cmp.Or(r.Label, facts.Class), Machine: facts, Plan: p}
-	err = c.SetBudget(r.Time)
-	return c, err
+	if r.Seed != nil {
+		p.Seed = *r.Seed
+	} else if r.Resume == "" {
+		p.Seed = c.newSeed()
+	}
+	err = plan.Resolve(&p, c.catalog, c.machine, cpus)
+	c.Header.Plan = p
+	return err
 }
 
 // SetBudget gives the sweep so much time, or for zero its plan's own or else the
@@ -90,20 +183,23 @@ func (c *Config) SetBudget(budget time.Duration) error {
 	return nil
 }
 
-// ServeIfChild returns at once, unless a sweep started this process to measure
-// for it: then it does so, and exits. A program that runs sweeps without cli.Main
-// calls it first in main, with the scenarios that it gives to [Resolve].
-func ServeIfChild(extra ...scenarios.Scenario) {
-	if len(os.Args) != 2 || os.Args[1] != harness.ChildArgument {
-		return
+// resumeIn has c finish the sweep at path in so much time, or for zero in the time
+// that it has not used.
+func (c *Config) resumeIn(path string, stored *results.Result, budget time.Duration) error {
+	c.Dir, c.resumed = path, stored
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		if filepath.Base(path) != results.FileName {
+			return fmt.Errorf("--resume takes a sweep's folder, and %s is not the %s of one", path, results.FileName)
+		}
+		c.Dir = filepath.Dir(path)
 	}
-	offered, err := plan.NewCatalog(extra...)
-	if err == nil {
-		err = harness.Serve(offered)
+	switch _, err := os.Stat(filepath.Join(c.Dir, OldFile)); {
+	case err == nil && c.Against == "":
+		return fmt.Errorf("%s is a sweep of two builds: give the same --against again", c.Dir)
+	case err != nil && c.Against != "":
+		return fmt.Errorf("%s is a sweep of one build: leave out --against, or start afresh with --plan", c.Dir)
 	}
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "atomstress: %v\n", err)
-		os.Exit(2)
-	}
-	os.Exit(0)
+	left, err := c.unusedTime()
+	c.Budget, c.Elastic = cmp.Or(budget, left), budget == 0
+	return err
 }

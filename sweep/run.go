@@ -15,7 +15,7 @@ import (
 )
 
 // run measures p in new children of each build, taking about share in all.
-func (s *Session) run(ctx context.Context, p *site, share time.Duration) error {
+func (s *Session) run(ctx context.Context, p *point, share time.Duration) error {
 	s.report(p)
 	p.lastShare = share
 	r := s.newRun(ctx, p)
@@ -29,13 +29,13 @@ func (r *run) measure(within time.Duration) error {
 		return err
 	}
 	// Steps of the golden ratio spread any number of runs evenly over a cycle.
-	_, phase := math.Modf(float64(r.result.Header.Plan.Seed%1000)/1000 + float64(r.site.nextRun)*math.Phi)
+	_, phase := math.Modf(float64(r.result.Header.Plan.Seed%1000)/1000 + float64(r.point.nextRun)*math.Phi)
 	for _, i := range r.random.Perm(len(entrants)) {
 		if err := entrants[i].Warm(phase); err != nil {
 			return err
 		}
 	}
-	series, err := harness.Run{Workers: r.site.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
+	series, err := harness.Run{Workers: r.point.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
 	if err != nil {
 		return err
 	}
@@ -44,20 +44,20 @@ func (r *run) measure(within time.Duration) error {
 		return err
 	}
 	// This build goes last, so that a run in its file is in the other's too.
-	n := len(r.site.variants)
+	n := len(r.point.variants)
 	for i, b := range slices.Backward(r.builds) {
 		if err := r.keep(b, series[i*n:(i+1)*n], replies); err != nil {
 			return err
 		}
 	}
-	r.site.count(series[:n])
-	r.site.placed = true
+	r.point.count(series[:n])
+	r.point.placed = true
 	return nil
 }
 
 // enter starts the children, and returns each build's variants in turn.
 func (r *run) enter() ([]harness.Entrant, error) {
-	p := r.site
+	p := r.point
 	entrants := make([]harness.Entrant, len(r.builds)*len(p.variants))
 	for i, v := range p.variants {
 		if v.isCommand() {
@@ -66,13 +66,13 @@ func (r *run) enter() ([]harness.Entrant, error) {
 	}
 	for _, b := range r.random.Perm(len(r.builds)) {
 		for _, group := range p.children() {
-			lives, err := r.start(r.builds[b], group, false)
+			instances, err := r.start(r.builds[b], group, false)
 			if err != nil {
 				return nil, err
 			}
 			for i, v := range group {
 				v.timing.Slice = p.sliceOf(v)
-				entrants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Entrant{Instance: lives[i], Timing: v.timing}
+				entrants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Entrant{Instance: instances[i], Timing: v.timing}
 			}
 		}
 	}
@@ -81,39 +81,42 @@ func (r *run) enter() ([]harness.Entrant, error) {
 
 // outside returns what asks the kernel about the time since it was last called.
 func (r *run) outside() func() harness.Loss {
-	meter, own := machine.NewLoadMeter(r.site.busy), r.cpu()
+	if r.config.simulator != nil {
+		return func() harness.Loss { return harness.Loss{} }
+	}
+	meter, own := machine.NewLoadMeter(r.point.busy), r.cpu()
 	meter.Start()
 	return func() (loss harness.Loss) {
 		before := own
 		own = r.cpu()
-		loss.Share, loss.Cause = meter.Withheld(r.site.Workers, own-before)
+		loss.Share, loss.Cause = meter.Withheld(r.point.Workers, own-before)
 		return loss
 	}
 }
 
 // keep names one build's series and records them.
 func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) error {
-	p := r.site
+	p := r.point
 	for i := range series {
 		s := &series[i]
 		s.Point, s.Variant, s.Run, s.Stage = p.Point, p.variants[i].Name, p.nextRun, r.stage
 		if s.Timing.Unsettled {
 			s.Doubts = append(s.Doubts, "unsettled")
 		}
-		if r.config.Machine.MixesKinds(p.busy) {
+		if r.config.machine.MixesKinds(p.busy) {
 			s.Doubts = append(s.Doubts, "mixed core kinds")
 		}
-		if s.Timing.Slice < 2*p.turn && !p.variants[i].isCommand() {
+		if s.Timing.Slice < 2*p.period && !p.variants[i].isCommand() {
 			s.Doubts = append(s.Doubts, "few scheduler turns")
 		}
 	}
 	part := &results.Result{Series: series}
 	for i, reply := range replies {
-		if r.processes[i].build != b {
+		if r.children[i].build != b {
 			continue
 		}
 		// The yardstick is always where the point says.
-		job := r.processes[i].job
+		job := r.children[i].job
 		if !p.placed && !p.commandsOnly && reply.Placement != nil && job.Variants[len(job.Variants)-1].Name == results.Yardstick {
 			reply.Placement.Point = p.Point
 			part.Placements = []results.Placement{*reply.Placement}
@@ -128,7 +131,7 @@ func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) e
 }
 
 // explain adds the point to an error, unless it only reflects an interruption.
-func (s *Session) explain(ctx context.Context, p *site, err error) error {
+func (s *Session) explain(ctx context.Context, p *point, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -144,7 +147,7 @@ func (s *Session) explain(ctx context.Context, p *site, err error) error {
 	return fmt.Errorf("%v: %w", p.key, err)
 }
 
-func (s *Session) report(p *site) {
+func (s *Session) report(p *point) {
 	if s.config.Progress != nil {
 		s.config.Progress(Progress{p.key, s.clock.now(), max(0, s.left())})
 	}

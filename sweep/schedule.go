@@ -26,7 +26,7 @@ func (s *Session) Measure(ctx context.Context) error {
 	s.allow(0, s.config.Budget, s.config.Reserve)
 	err := s.measure(ctx)
 	if errors.Is(err, errOverdue) {
-		if err = s.refusal(); !slices.ContainsFunc(s.sites, func(p *site) bool { return p.runs < s.fewestRuns() }) {
+		if err = s.refusal(); !slices.ContainsFunc(s.points, func(p *point) bool { return p.runs < s.fewestRuns() }) {
 			err = s.warn("the time ran out before every point had its share; give more --time")
 		}
 	}
@@ -35,7 +35,7 @@ func (s *Session) Measure(ctx context.Context) error {
 }
 
 func (s *Session) measure(ctx context.Context) error {
-	if err := s.pilots(ctx); err != nil {
+	if err := s.trials(ctx); err != nil {
 		return err
 	}
 	runs, err := s.fit()
@@ -43,65 +43,56 @@ func (s *Session) measure(ctx context.Context) error {
 	case err != nil:
 		return err
 	case p.Runs > 0 || runs < plan.MinRuns:
-		return s.passes(ctx, s.sites, shortOf(runs), s.deadline, false)
+		return s.passes(ctx, s.points, shortOf(runs), s.deadline, false)
 	case p.Precision > 0:
 		return s.untilPrecise(ctx, p.Precision)
 	}
 	even := s.left() * 2 / 3
-	if err := s.passes(ctx, s.sites, shortOf(runsFor(s.sites, even)), s.clock.now()+even, false); err != nil {
+	if err := s.passes(ctx, s.points, shortOf(runsFor(s.points, even)), s.clock.now()+even, false); err != nil {
 		return err
 	}
 	return s.whereWidest(ctx)
 }
 
-// Again measures some points in so many more runs each, as the next stage.
-// It stops short of that if the budget is well overrun.
-func (s *Session) Again(ctx context.Context, points []results.Key, runs int, budget time.Duration) error {
-	cells := map[results.Key][]string{}
-	for _, key := range points {
-		cells[key] = nil
-	}
-	return s.AgainCells(ctx, cells, runs, budget)
-}
-
-// AgainCells is [Session.Again] for just the named variants of each point, and
-// for its yardstick unless there are two builds. Naming none stands for all.
+// AgainCells re-measures the named variants of some points, or all where none is
+// named, in so many more runs each. Unless there are two builds, the reference
+// workload runs too. It stops short if the budget is well overrun.
 func (s *Session) AgainCells(ctx context.Context, cells map[results.Key][]string, runs int, budget time.Duration) error {
-	var sites []*site
-	wanted := map[*site]int{}
-	for _, p := range s.sites {
+	var points []*point
+	wanted := map[*point]int{}
+	for _, p := range s.points {
 		if variants, named := cells[p.key]; named {
-			sites, wanted[p] = append(sites, p), p.nextRun+runs
+			points, wanted[p] = append(points, p), p.nextRun+runs
 			defer p.narrow(variants)()
 		}
 	}
 	s.stage++
 	s.allow(s.clock.now(), budget, 0)
-	wants := func(p *site) int {
+	wants := func(p *point) int {
 		return min(wanted[p]-p.nextRun, max(0, plan.MaxSeries-len(s.result.Series))/len(p.variants))
 	}
-	if err := s.passes(ctx, sites, wants, s.deadline, false); !errors.Is(err, errOverdue) {
+	if err := s.passes(ctx, points, wants, s.deadline, false); !errors.Is(err, errOverdue) {
 		return err
 	}
 	return nil
 }
 
-func shortOf(runs int) func(*site) int {
-	return func(p *site) int { return max(0, runs-p.runs) }
+func shortOf(runs int) func(*point) int {
+	return func(p *point) int { return max(0, runs-p.runs) }
 }
 
-// passes visits the sites in a new order each time until none wants a run.
+// passes visits the points in a new order each time until none wants a run.
 // Sharing the time out again before each run corrects for overruns. A brief run
 // takes no more than it can use well.
-func (s *Session) passes(ctx context.Context, sites []*site, wants func(*site) int, deadline time.Duration, brief bool) error {
+func (s *Session) passes(ctx context.Context, points []*point, wants func(*point) int, deadline time.Duration, brief bool) error {
 	var extra time.Duration
-	for slices.ContainsFunc(sites, func(p *site) bool { return wants(p) > 0 }) {
-		for n, i := range s.random.Perm(len(sites)) {
-			// With many sites, the sharing would take longer than a run.
-			if n%(1+len(sites)/64) == 0 {
-				extra = evenExtra(sites, wants, deadline-s.clock.now())
+	for slices.ContainsFunc(points, func(p *point) bool { return wants(p) > 0 }) {
+		for n, i := range s.random.Perm(len(points)) {
+			// With many points, the sharing would take longer than a run.
+			if n%(1+len(points)/64) == 0 {
+				extra = evenExtra(points, wants, deadline-s.clock.now())
 			}
-			p := sites[i]
+			p := points[i]
 			share := p.leastCost() + extra
 			if brief {
 				share = min(share, p.goodCost())
@@ -120,15 +111,15 @@ func (s *Session) passes(ctx context.Context, sites []*site, wants func(*site) i
 // promise to stay widest. It looks at the widths once, beforehand: looking
 // after every run would stop each point on a lucky string of close figures.
 func (s *Session) whereWidest(ctx context.Context) error {
-	spread, firstRuns := map[*site]float64{}, 0
-	for _, p := range s.sites {
+	spread, firstRuns := map[*point]float64{}, 0
+	for _, p := range s.points {
 		spread[p] = min(p.width(), 1) * math.Sqrt(float64(p.runs))
 		firstRuns = max(firstRuns, p.runs)
 	}
 	for {
-		var widest *site
-		promise := func(p *site) float64 { return spread[p] / math.Sqrt(float64(p.runs)) }
-		for _, p := range s.sites {
+		var widest *point
+		promise := func(p *point) float64 { return spread[p] / math.Sqrt(float64(p.runs)) }
+		for _, p := range s.points {
 			if p.runs < 4*firstRuns && s.affords(p) && (widest == nil || promise(p) > promise(widest)) {
 				widest = p
 			}
@@ -143,20 +134,20 @@ func (s *Session) whereWidest(ctx context.Context) error {
 	}
 }
 
-func (s *Session) affords(p *site) bool {
+func (s *Session) affords(p *point) bool {
 	return max(p.leastCost(), p.lastShare/2) < s.left() && len(s.result.Series)+len(p.variants) <= plan.MaxSeries
 }
 
 // untilPrecise adds runs until every point's stopper is content or the time is up.
 func (s *Session) untilPrecise(ctx context.Context, precision float64) error {
-	if err := s.passes(ctx, s.sites, shortOf(plan.MinRuns), s.deadline, true); err != nil {
+	if err := s.passes(ctx, s.points, shortOf(plan.MinRuns), s.deadline, true); err != nil {
 		return err
 	}
-	stoppers := make([]stopper, len(s.sites))
+	stoppers := make([]stopper, len(s.points))
 	for measured := true; measured; {
 		measured = false
-		for _, i := range s.random.Perm(len(s.sites)) {
-			if p := s.sites[i]; !stoppers[i].content(p.runs, p.width() <= precision) && s.affords(p) {
+		for _, i := range s.random.Perm(len(s.points)) {
+			if p := s.points[i]; !stoppers[i].content(p.runs, p.width() <= precision) && s.affords(p) {
 				if err := s.run(ctx, p, min(p.goodCost(), s.left())); err != nil {
 					return err
 				}
@@ -164,11 +155,11 @@ func (s *Session) untilPrecise(ctx context.Context, precision float64) error {
 			}
 		}
 	}
-	wide := slices.DeleteFunc(slices.Clone(s.sites), func(p *site) bool { return p.width() <= precision })
+	wide := slices.DeleteFunc(slices.Clone(s.points), func(p *point) bool { return p.width() <= precision })
 	if len(wide) == 0 {
 		return nil
 	}
-	return s.warn(fmt.Sprintf("the time ran out with %d of %d points wider than ±%.3g%%; give more --time to reach it", len(wide), len(s.sites), 100*precision))
+	return s.warn(fmt.Sprintf("the time ran out with %d of %d points wider than ±%.3g%%; give more --time to reach it", len(wide), len(s.points), 100*precision))
 }
 
 // stopper decides when a point has had enough runs. Stopping as soon as an
@@ -193,7 +184,7 @@ func (s *stopper) content(runs int, tight bool) bool {
 
 // width is how far the widest of p's ratio intervals reaches from its estimate,
 // as a fraction. A lone variant is held against the yardstick.
-func (p *site) width() float64 {
+func (p *point) width() float64 {
 	rivals := p.variants[1:max(2, len(p.variants)-1)]
 	widest := 0.0
 	for _, rival := range rivals {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/workload"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -22,55 +22,50 @@ type Session struct {
 	// builds is this build, and then the one it is measured against.
 	builds []*build
 	result *results.Result
-	sites  []*site
+	points []*point
 	random *rand.Rand
 	stage  int
 
-	clock clock
+	clock *clock
 	// By the clock, the work in hand should end at deadline, and is cut off at limit.
 	deadline, limit time.Duration
 	sliced          time.Duration
 	slowness        int
 }
 
-// Start creates the files of a new sweep.
-func Start(ctx context.Context, c Config) (*Session, error) {
-	return open(ctx, c, (*Session).create)
-}
-
-// Resume continues the sweep in c.Dir. The header in c must hold that sweep's
-// plan, and describe the machine as it is now.
-func Resume(ctx context.Context, c Config) (*Session, error) {
-	if _, err := os.Stat(filepath.Join(c.Dir, OldFile)); err == nil && c.Against == "" {
-		return nil, fmt.Errorf("%s is a sweep of two builds: give the same --against again", c.Dir)
+// Start creates the files of a new sweep, or opens those of one that is resumed.
+func Start(ctx context.Context, c Config) (_ *Session, err error) {
+	if c.saved {
+		return nil, errors.New("a saved machine cannot be measured from here")
 	}
-	return open(ctx, c, (*Session).reopen)
-}
-
-func open(ctx context.Context, c Config, openFiles func(*Session) error) (_ *Session, err error) {
-	s := &Session{config: c, clock: clock{opened: time.Now()}}
+	s := &Session{config: c, clock: newClock(c.Now)}
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
-	if s.sites, err = c.sites(); err != nil {
+	if s.points, err = c.points(); err != nil {
 		return nil, err
 	}
-	if len(s.sites) == 0 {
+	if len(s.points) == 0 {
 		return nil, errors.New("the plan has no points to measure")
 	}
+	planned := s.clock.now()
 	if err := s.openBuilds(ctx); err != nil {
 		return nil, err
 	}
-	s.slowness = slownessOf(s.clock.now() / time.Duration(len(s.builds)))
-	if err := openFiles(s); err != nil {
+	s.slowness = slownessOf((s.clock.now() - planned) / time.Duration(len(s.builds)))
+	openFiles := s.create
+	if c.resumed != nil {
+		openFiles = s.reopen
+	}
+	if err := openFiles(); err != nil {
 		return nil, err
 	}
 	s.result = s.builds[0].result
 	// A resumed sweep must not repeat the layouts that it began with.
 	s.random = rand.New(rand.NewPCG(c.Header.Plan.Seed, uint64(len(s.result.Series))))
-	warnings, err := c.warnings(s.sites)
+	warnings, err := c.warnings(s.points)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +77,32 @@ func open(ctx context.Context, c Config, openFiles func(*Session) error) (_ *Ses
 	return s, nil
 }
 
+// Run measures a whole sweep. It keeps the files only if c names a folder.
+func Run(ctx context.Context, c Config) (_ *results.Result, err error) {
+	if c.Dir == "" {
+		if c.Dir, err = os.MkdirTemp("", "atomstress"); err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(c.Dir)
+	}
+	s, err := Start(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	err = s.Measure(ctx)
+	return s.Result(), errors.Join(err, s.Close())
+}
+
 func (s *Session) create() (err error) {
+	if s.config.Dir == "" {
+		if s.config.Dir, err = sys.NewOutputFolder(s.config.Now()); err != nil {
+			return err
+		}
+	}
 	header := s.config.Header
-	header.Format, header.ID, header.Started = results.Format, cryptorand.Text(), time.Now().UTC().Format(time.RFC3339)
+	header.Format, header.ID, header.Started = results.Format, cryptorand.Text(), s.config.Now().UTC().Format(time.RFC3339)
 	if header.Plan.Calibration == 0 {
-		header.Plan.Calibration = workload.Calibrate()
+		header.Plan.Calibration = s.config.calibrate()
 	}
 	for _, b := range s.builds {
 		header.Tool = b.offer.Tool
@@ -121,12 +137,12 @@ func (s *Session) reopen() error {
 			return err
 		}
 	}
-	restore(s.sites, s.builds[0].result)
+	restore(s.points, s.builds[0].result)
 	// The other build's file may have one more run, which now has no partner.
-	sites := byKey(s.sites)
+	points := byKey(s.points)
 	for _, b := range s.builds {
 		for _, series := range b.result.Series {
-			if p := sites[series.Key()]; p != nil {
+			if p := points[series.Key()]; p != nil {
 				p.nextRun = max(p.nextRun, series.Run+1)
 			}
 		}
@@ -172,6 +188,9 @@ func (s *Session) warn(text string) error {
 	}
 	return s.record(s.builds[0], &results.Result{Warnings: []results.Warning{warning}})
 }
+
+// Dir returns the folder that holds the sweep's files.
+func (s *Session) Dir() string { return s.config.Dir }
 
 // Result returns what this build has measured so far.
 func (s *Session) Result() *results.Result { return s.result }

@@ -13,17 +13,17 @@ import (
 
 // Warnings lists what is known, before it starts, to qualify c's sweep.
 func Warnings(c Config) ([]string, error) {
-	sites, err := c.sites()
+	points, err := c.points()
 	if err != nil {
 		return nil, err
 	}
-	return c.warnings(sites)
+	return c.warnings(points)
 }
 
-func (c *Config) warnings(sites []*site) ([]string, error) {
-	warnings := append(slices.Clone(c.Machine.Warnings), machine.Warnings(c.Header.Machine)...)
+func (c *Config) warnings(points []*point) ([]string, error) {
+	warnings := append(slices.Clone(c.machine.Warnings), machine.Warnings(c.Header.Machine)...)
 	for _, e := range c.Header.Plan.Experiments {
-		scenario, err := plan.Catalog(c.Scenarios).Find(e.Scenario)
+		scenario, err := c.catalog.Find(e.Scenario)
 		if err != nil {
 			return nil, err
 		}
@@ -58,20 +58,20 @@ func (c *Config) warnings(sites []*site) ([]string, error) {
 			warnings = append(warnings, fmt.Sprintf("in %s, parking through the Go scheduler costs %s a thread hand-off under --sched kernel; compare with --sched go", e.Scenario, strings.Join(handedOff, ", ")))
 		}
 	}
-	if slices.ContainsFunc(sites, func(p *site) bool { return c.Machine.MixesKinds(p.busy) }) {
+	if slices.ContainsFunc(points, func(p *point) bool { return c.machine.MixesKinds(p.busy) }) {
 		warnings = append(warnings, "some points mix performance and efficiency cores, and are marked so; keep to one kind with --cpus")
 	}
-	floats := func(p *site) bool {
-		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.crew.Seats) == 0 && !p.commandsOnly })
+	floats := func(p *point) bool {
+		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.workers.Seats) == 0 && !p.commandsOnly })
 	}
-	if warning := machine.Unpinned(c.Machine, c.Machine.IDs()); warning != "" && slices.ContainsFunc(sites, floats) {
+	if warning := machine.Unpinned(c.machine, c.machine.IDs()); warning != "" && slices.ContainsFunc(points, floats) {
 		warnings = append(warnings, warning)
 	}
 	if debug := os.Getenv("GODEBUG"); debug != "" {
 		warnings = append(warnings, "the workloads ran with GODEBUG="+debug)
 	}
 	durations, err := Estimate(*c)
-	if c.Budget < durations.Uncut && slices.ContainsFunc(sites, func(p *site) bool { return !p.fitted && 2*p.turn > shortestCut }) {
+	if c.Budget < durations.Uncut && slices.ContainsFunc(points, func(p *point) bool { return !p.fitted && 2*p.period > shortestCut }) {
 		warnings = append(warnings, fmt.Sprintf("the most oversubscribed points get shorter slices than three turns of the scheduler, so some of their workers may never run; --time %v avoids that", durations.Uncut))
 	}
 	return warnings, err

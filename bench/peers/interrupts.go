@@ -114,11 +114,10 @@ func (b *bench) watchInGo(ctx context.Context, workers int) (seen peerSlice, at 
 	config, err := b.configure(results.Plan{
 		Runs: 1, Calibration: b.calibration,
 		Experiments: []results.Experiment{experiment("clock", plan.SchedKernel, []int{workers}, nil)},
-	}, "")
+	}, "", clockSlice)
 	if err != nil {
 		return seen, at, err
 	}
-	config.Slice, config.Elastic = clockSlice, true
 	s, err := runSweep(ctx, config, role{})
 	if err != nil {
 		return seen, at, err

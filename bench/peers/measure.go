@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )
@@ -82,7 +81,7 @@ func (b *bench) twoBuilds(ctx context.Context, name string, r role, ours string,
 
 func (b *bench) measure(ctx context.Context, name string, r role, against string, p results.Plan) (*sweep.Session, error) {
 	p.Runs, p.NoProfile, p.Seed, p.Calibration = b.Runs, true, rand.Uint64(), b.calibration
-	config, err := b.configure(p, against)
+	config, err := b.configure(p, against, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +97,14 @@ func (b *bench) measure(ctx context.Context, name string, r role, against string
 	return runSweep(ctx, config, r)
 }
 
-func (b *bench) configure(p results.Plan, against string) (sweep.Config, error) {
-	if err := plan.Resolve(&p, b.catalog, b.machine, len(b.machine.CPUs)); err != nil {
-		return sweep.Config{}, err
+func (b *bench) configure(p results.Plan, against string, slice time.Duration) (sweep.Config, error) {
+	config, err := sweep.Resolve(sweep.Request{Stored: &results.Result{Header: results.Header{Machine: b.described, Plan: p}}, Catalog: b.catalog, Against: against, Slice: slice, Warn: b.warn})
+	if err != nil {
+		return config, err
 	}
-	dir, err := os.MkdirTemp(b.dir, "sweep")
-	return sweep.Config{
-		Header: results.Header{Machine: b.described, Plan: p}, Machine: b.machine, Scenarios: b.catalog,
-		Dir: dir, Elastic: true, Against: against, Warn: b.warn,
-	}, err
+	config.Budget = 0
+	config.Dir, err = os.MkdirTemp(b.dir, "sweep")
+	return config, err
 }
 
 func runSweep(ctx context.Context, config sweep.Config, r role) (*sweep.Session, error) {

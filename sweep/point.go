@@ -15,8 +15,8 @@ import (
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-// site is a point of the plan, with what it costs and how far it has got.
-type site struct {
+// point is a point of the plan, with what it costs and how far it has got.
+type point struct {
 	results.Point
 	key results.Key
 	// variants ends with the yardstick.
@@ -28,9 +28,9 @@ type site struct {
 	commandsOnly bool
 	// busy lists the CPUs on which any variant runs.
 	busy []int
-	// turn is how long the scheduler takes to run every worker once, if none
+	// period is how long the scheduler takes to run every worker once, if none
 	// sleeps. It is zero if each has a CPU.
-	turn time.Duration
+	period time.Duration
 
 	// slice is the longest of the variants'. No budget cuts it below shortest.
 	slice, shortest time.Duration
@@ -52,29 +52,29 @@ type site struct {
 // variant is one variant at one point.
 type variant struct {
 	harness.Variant
-	// crew is shared by the variants that share a child.
-	crew   *harness.CrewConfig
-	timing results.Timing
-	// shorter is the part of the site's slice that this variant does without.
+	// workers is shared by the variants that share a child.
+	workers *harness.CrewConfig
+	timing  results.Timing
+	// shorter is the part of the point's slice that this variant does without.
 	shorter float64
 
 	// turn is nil unless it is a command, whose timing's Slice is the mean of so many turns.
-	turn    *command.Turn
-	turns   int
-	piloted bool
+	turn  *command.Turn
+	turns int
+	tried bool
 }
 
-// sites lists the plan's points, each once.
-func (c *Config) sites() ([]*site, error) {
+// points lists the plan's points, each once.
+func (c *Config) points() ([]*point, error) {
 	if err := c.checkPrograms(); err != nil {
 		return nil, err
 	}
-	var all []*site
+	var all []*point
 	seen := map[results.Key]bool{}
 	machine := c.Header.Machine
-	policy := sys.ReadSchedPolicy("", machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.Machine.CPUs)))
+	policy := sys.ReadSchedPolicy("", machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.machine.CPUs)))
 	for _, e := range c.Header.Plan.Experiments {
-		scenario, err := plan.Catalog(c.Scenarios).Find(e.Scenario)
+		scenario, err := c.catalog.Find(e.Scenario)
 		if err != nil {
 			return nil, err
 		}
@@ -82,38 +82,41 @@ func (c *Config) sites() ([]*site, error) {
 		if err != nil {
 			return nil, err
 		}
-		manner := mannerOf(scenario, slices.DeleteFunc(slices.Clone(settings), func(s plan.Setting) bool {
+		needs := runtimeNeedsOf(scenario, slices.DeleteFunc(slices.Clone(settings), func(s plan.Setting) bool {
 			return c.Header.Plan.Programs.Command(s.Variant.Name) != nil
 		}))
-		for _, point := range e.Points() {
-			if seen[point.Key()] || point.Workers < len(scenario.Roles) {
+		for _, at := range e.Points() {
+			if seen[at.Key()] || at.Workers < len(scenario.Roles) {
 				continue
 			}
-			seen[point.Key()] = true
-			p := c.newSite(point, scenario)
+			seen[at.Key()] = true
+			p := c.newPoint(at, scenario)
 			for i, name := range append(slices.Clip(e.Variants), results.Yardstick) {
-				params := maps.Collect(maps.All(point.Params))
+				params := maps.Collect(maps.All(at.Params))
 				maps.Insert(params, maps.All(settings[i].Params))
 				p.variants = append(p.variants, &variant{Variant: harness.Variant{Name: name, Base: plan.BaseName(name), Params: params}})
 			}
-			if err := c.seat(p, settings, manner, policy); err != nil {
+			if err := c.placeWorkers(p, settings, needs, policy); err != nil {
 				return nil, err
 			}
-			p.chooseSlice(max(scenario.MinSlice, preset.MinSlice(c.Header.Plan, e.Scenario)), c.Slice)
+			if err := c.checkThreads(p); err != nil {
+				return nil, err
+			}
+			p.chooseSlice(max(scenario.MinSlice, preset.MinSlice(c.Header.Plan, e.Scenario)), c.slice)
 			all = append(all, p)
 		}
 	}
-	if c.Like != nil && c.Slice == 0 {
-		adoptTimings(all, c.Like)
+	if c.like != nil && c.slice == 0 {
+		adoptTimings(all, c.like)
 	}
 	return all, nil
 }
 
-func (c *Config) newSite(point results.Point, scenario scenarios.Scenario) *site {
-	p := &site{
-		Point: point, key: point.Key(), roles: dealRoles(scenario.Roles, point.Workers), builds: 1,
+func (c *Config) newPoint(at results.Point, scenario scenarios.Scenario) *point {
+	p := &point{
+		Point: at, key: at.Key(), roles: dealRoles(scenario.Roles, at.Workers), builds: 1,
 		profiled: c.Header.Plan.NoProfile, series: map[string][]results.Series{},
-		commandsOnly: c.Header.Plan.Programs != nil && point.Scenario == command.Scenario,
+		commandsOnly: c.Header.Plan.Programs != nil && at.Scenario == command.Scenario,
 	}
 	if c.Against != "" {
 		p.builds = 2
@@ -135,31 +138,31 @@ func settingsOf(scenario scenarios.Scenario, names []string) ([]plan.Setting, er
 
 // chooseSlice makes it dwarf the time to start and stop the workers, and hold
 // three turns of the scheduler, unless the user chose.
-func (p *site) chooseSlice(least, chosen time.Duration) {
+func (p *point) chooseSlice(least, chosen time.Duration) {
 	const usual = 10 * time.Millisecond
-	p.shortest = max(2*time.Millisecond, time.Duration(p.Workers/10)*time.Millisecond, min(3*p.turn, shortestCut), least)
+	p.shortest = max(2*time.Millisecond, time.Duration(p.Workers/10)*time.Millisecond, min(3*p.period, shortestCut), least)
 	p.needed = p.shortest
-	if p.slice = max(usual, p.shortest, 3*p.turn); chosen > 0 {
+	if p.slice = max(usual, p.shortest, 3*p.period); chosen > 0 {
 		p.slice, p.shortest = chosen, chosen
 	}
 }
 
 // shareSlices sets each variant's slice. They keep their proportions when cut.
-func (p *site) shareSlices(length func(*variant) time.Duration) {
+func (p *point) shareSlices(length func(*variant) time.Duration) {
 	p.slice = length(slices.MaxFunc(p.workloads(), func(a, b *variant) int { return cmp.Compare(length(a), length(b)) }))
 	for _, v := range p.workloads() {
 		v.shorter = 1 - float64(length(v))/float64(p.slice)
 	}
 }
 
-func (p *site) sliceOf(v *variant) time.Duration {
+func (p *point) sliceOf(v *variant) time.Duration {
 	least := min(p.slice, p.needed)
 	return max(least, time.Duration((1-v.shorter)*float64(p.slice)).Round(time.Microsecond))
 }
 
-// adoptTimings gives sites the timings that r has for all their variants.
+// adoptTimings gives points the timings that r has for all their variants.
 // Figures that will be compared must share them.
-func adoptTimings(sites []*site, r *results.Result) {
+func adoptTimings(points []*point, r *results.Result) {
 	if r.Header.Tool.Harness != harness.Version {
 		return
 	}
@@ -174,7 +177,7 @@ func adoptTimings(sites []*site, r *results.Result) {
 	sound := func(t results.Timing) bool {
 		return t.Slice > 0 && min(t.Lead, t.WarmUp, t.Cycle) >= 0 && max(t.Slice, t.Lead, t.WarmUp, t.Cycle) <= plan.LongestSweep
 	}
-	for _, p := range sites {
+	for _, p := range points {
 		if slices.ContainsFunc(p.variants, func(v *variant) bool { return !sound(timings[cell{p.key, v.Name}]) }) {
 			continue
 		}
@@ -186,17 +189,17 @@ func adoptTimings(sites []*site, r *results.Result) {
 	}
 }
 
-func byKey(sites []*site) map[results.Key]*site {
-	index := make(map[results.Key]*site, len(sites))
-	for _, p := range sites {
+func byKey(points []*point) map[results.Key]*point {
+	index := make(map[results.Key]*point, len(points))
+	for _, p := range points {
 		index[p.key] = p
 	}
 	return index
 }
 
-// restore tells sites how far an interrupted sweep got with them.
-func restore(sites []*site, r *results.Result) {
-	index := byKey(sites)
+// restore tells points how far an interrupted sweep got with them.
+func restore(points []*point, r *results.Result) {
+	index := byKey(points)
 	for i, series := range r.Series {
 		if p := index[series.Key()]; p != nil {
 			p.count(r.Series[i : i+1])
@@ -208,11 +211,11 @@ func restore(sites []*site, r *results.Result) {
 			p.profiled = true
 		}
 	}
-	adoptTimings(sites, r)
+	adoptTimings(points, r)
 }
 
 // count takes note of one run's series.
-func (p *site) count(series []results.Series) {
+func (p *point) count(series []results.Series) {
 	for _, s := range series {
 		p.nextRun = max(p.nextRun, s.Run+1)
 		p.series[s.Variant] = append(p.series[s.Variant], s)
@@ -223,7 +226,7 @@ func (p *site) count(series []results.Series) {
 
 // narrow leaves only the named variants, until undo. One build keeps its yardstick,
 // and two are each other's.
-func (p *site) narrow(names []string) (undo func()) {
+func (p *point) narrow(names []string) (undo func()) {
 	all := p.variants
 	p.variants = slices.DeleteFunc(slices.Clone(all), func(v *variant) bool {
 		return len(names) > 0 && !slices.Contains(names, v.Name) && (v.Name != results.Yardstick || p.builds > 1)
@@ -232,9 +235,9 @@ func (p *site) narrow(names []string) (undo func()) {
 }
 
 // workloads is the variants that run in children, the yardstick among them.
-func (p *site) workloads() []*variant {
+func (p *point) workloads() []*variant {
 	return slices.DeleteFunc(slices.Clone(p.variants), (*variant).isCommand)
 }
 
 // compared is the variants without the yardstick.
-func (p *site) compared() []*variant { return p.variants[:len(p.variants)-1] }
+func (p *point) compared() []*variant { return p.variants[:len(p.variants)-1] }

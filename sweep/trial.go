@@ -12,32 +12,32 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// pilotShare is the part of the budget in which pilots watch for a change of rate.
-const pilotShare = 0.3
+// trialShare is the part of the budget in which pilots watch for a change of rate.
+const trialShare = 0.3
 
 // pilots settles each variant's timing at each point, and takes its profile.
 // The most crowded points go first, since they show soonest that time is short.
-func (s *Session) pilots(ctx context.Context) error {
+func (s *Session) trials(ctx context.Context) error {
 	const longestWatch = 30 * time.Second
 	runs := cmp.Or(s.result.Header.Plan.Runs, plan.MinRuns)
-	s.config.lengthenSlices(s.sites)
-	fitSlices(s.sites, runs, time.Duration((1-pilotShare)*float64(s.left())))
-	sites := slices.DeleteFunc(slices.Clone(s.sites), func(p *site) bool { return p.fitted && p.profiled && p.untriedCost() == 0 })
-	slices.SortStableFunc(sites, func(a, b *site) int { return cmp.Compare(b.Workers, a.Workers) })
+	s.config.lengthenSlices(s.points)
+	fitSlices(s.points, runs, time.Duration((1-trialShare)*float64(s.left())))
+	points := slices.DeleteFunc(slices.Clone(s.points), func(p *point) bool { return p.fitted && p.profiled && p.untriedCost() == 0 })
+	slices.SortStableFunc(points, func(a, b *point) int { return cmp.Compare(b.Workers, a.Workers) })
 	cells := 0
-	for _, p := range sites {
+	for _, p := range points {
 		cells += len(p.compared())
 	}
-	ample := min(longestWatch, time.Duration(pilotShare*float64(s.config.timeEach(s.sites))))
-	for i, p := range sites {
+	ample := min(longestWatch, time.Duration(trialShare*float64(s.config.timeEach(s.points))))
+	for i, p := range points {
 		s.report(p)
-		spare := s.left() - totalCost(s.sites, runs)
+		spare := s.left() - totalCost(s.points, runs)
 		watch := max(p.slice, min(ample, spare/time.Duration(2*cells)))
-		if err := s.pilotSite(ctx, p, watch); err != nil {
+		if err := s.tryPoint(ctx, p, watch); err != nil {
 			return s.explain(ctx, p, err)
 		}
 		cells -= len(p.compared())
-		for _, other := range sites[i+1:] {
+		for _, other := range points[i+1:] {
 			other.expectLike(p)
 		}
 	}
@@ -46,21 +46,21 @@ func (s *Session) pilots(ctx context.Context) error {
 }
 
 // expectLike scales a slow drain to a smaller point of the same workload.
-func (p *site) expectLike(piloted *site) {
-	key := piloted.key
-	if key.Workers = p.Workers; key == p.key && piloted.drain > piloted.shortest {
-		p.drain = piloted.drain * time.Duration(p.Workers) / time.Duration(piloted.Workers)
+func (p *point) expectLike(tried *point) {
+	key := tried.key
+	if key.Workers = p.Workers; key == p.key && tried.drain > tried.shortest {
+		p.drain = tried.drain * time.Duration(p.Workers) / time.Duration(tried.Workers)
 	}
 }
 
-func (s *Session) pilotSite(ctx context.Context, p *site, watch time.Duration) error {
+func (s *Session) tryPoint(ctx context.Context, p *point, watch time.Duration) error {
 	var profiles []results.Profile
 	for _, v := range p.compared() {
-		profile, err := s.pilot(ctx, p, v, watch)
+		profile, err := s.trial(ctx, p, v, watch)
 		// A shorter watch is likelier to fit between pauses.
 		for shorter := watch; errors.Is(err, harness.ErrPaused); {
 			shorter = max(p.shortest, shorter*3/4)
-			profile, err = s.pilot(ctx, p, v, shorter)
+			profile, err = s.trial(ctx, p, v, shorter)
 		}
 		if err != nil {
 			return err
@@ -77,8 +77,8 @@ func (s *Session) pilotSite(ctx context.Context, p *site, watch time.Duration) e
 				v.timing.WarmUp = 0
 			}
 		}
-		if s.config.Slice == 0 {
-			p.lengthenForPilots()
+		if s.config.slice == 0 {
+			p.lengthenAsTried()
 		}
 	}
 	// To cut a slice far below its drain would save little.
@@ -87,10 +87,10 @@ func (s *Session) pilotSite(ctx context.Context, p *site, watch time.Duration) e
 	return s.record(s.builds[0], &results.Result{Profiles: profiles})
 }
 
-// lengthenForPilots gives each variant the slice that its pilot asked for. Work that
+// lengthenAsTried gives each variant the slice that its pilot asked for. Work that
 // stalls so gets more of the time, as it must to be as precise, but the rest keep
 // enough to be compared with it.
-func (p *site) lengthenForPilots() {
+func (p *point) lengthenAsTried() {
 	usual, longest := p.slice, p.slice
 	for _, v := range p.workloads() {
 		longest = max(longest, v.timing.Slice)
@@ -99,29 +99,29 @@ func (p *site) lengthenForPilots() {
 }
 
 // pilot finds v's timing unless that is known, and returns its profile if one is due.
-func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Duration) (_ *results.Profile, err error) {
+func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Duration) (_ *results.Profile, err error) {
 	r := s.newRun(ctx, p)
-	r.piloting = true
+	r.trying = true
 	if v.isCommand() {
-		return nil, r.pilotCommand(v)
+		return nil, r.tryCommand(v)
 	}
 	defer r.stop()
 	fresh := func(instrumented bool) (harness.Instance, error) {
-		lives, err := r.start(s.builds[0], []*variant{v}, instrumented)
+		instances, err := r.start(s.builds[0], []*variant{v}, instrumented)
 		if err != nil {
 			return nil, err
 		}
-		return lives[0], nil
+		return instances[0], nil
 	}
-	life, err := fresh(false)
+	plain, err := fresh(false)
 	if err != nil {
 		return nil, err
 	}
 	if p.fitted {
-		err = harness.Entrant{Instance: life, Timing: v.timing}.Warm(0)
+		err = harness.Entrant{Instance: plain, Timing: v.timing}.Warm(0)
 	} else {
 		twin := func() (harness.Instance, error) { return fresh(false) }
-		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.crew.Turn > 0, Watch: watch, Twin: twin}.Run(life)
+		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.workers.Turn > 0, Watch: watch, Twin: twin}.Run(plain)
 	}
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Dur
 		}
 		profile = &results.Profile{Point: p.Point, Variant: v.Name}
 		order := harness.Order{Lead: v.timing.Lead, Length: max(p.slice, min(watch/4, v.timing.Slice))}
-		if err := takeProfile(profile, order, life, instrumented); err != nil {
+		if err := takeProfile(profile, order, plain, instrumented); err != nil {
 			return nil, err
 		}
 	} else if !p.profiled {
@@ -145,12 +145,12 @@ func (s *Session) pilot(ctx context.Context, p *site, v *variant, watch time.Dur
 }
 
 // affordsProfile reports whether p's profile leaves time for the runs themselves.
-func (s *Session) affordsProfile(p *site) bool {
+func (s *Session) affordsProfile(p *point) bool {
 	needed := profileSlices * p.sliceCost(p.slice)
 	if needed < time.Second/2 {
 		return true
 	}
-	for _, other := range s.sites {
+	for _, other := range s.points {
 		needed += other.barestCost(max(s.fewestRuns(), plan.MinRuns))
 	}
 	return needed < s.left()

@@ -16,8 +16,8 @@ import (
 // goQuantum is how long the Go scheduler lets a goroutine run.
 const goQuantum = 10 * time.Millisecond
 
-// manner is what a set of variants needs of the Go runtime.
-type manner struct {
+// runtimeNeeds is what a set of variants needs of the Go runtime.
+type runtimeNeeds struct {
 	// foreign reports that some variant is the user's own. Such code may allocate,
 	// keep global state or start goroutines, so each variant then gets a child to
 	// itself, with the runtime as it is in production.
@@ -26,7 +26,7 @@ type manner struct {
 	parks bool
 }
 
-func mannerOf(scenario scenarios.Scenario, settings []plan.Setting) (m manner) {
+func runtimeNeedsOf(scenario scenarios.Scenario, settings []plan.Setting) (m runtimeNeeds) {
 	ours, _ := plan.Catalog(append(scenarios.Builtin(), harness.Scenarios()...)).Find(scenario.Name)
 	code := func(v scenarios.Variant) uintptr { return reflect.ValueOf(v.Build).Pointer() }
 	for i, s := range settings {
@@ -43,12 +43,12 @@ func mannerOf(scenario scenarios.Scenario, settings []plan.Setting) (m manner) {
 }
 
 // seat gives each of p's variants a crew, and each command that crew's CPUs.
-func (c *Config) seat(p *site, settings []plan.Setting, m manner, policy sys.SchedPolicy) error {
-	crews, cpus := map[[2]string]*harness.CrewConfig{}, map[[2]string][]int{}
+func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds, policy sys.SchedPolicy) error {
+	configs, cpus := map[[2]string]*harness.CrewConfig{}, map[[2]string][]int{}
 	for i, v := range p.variants {
 		where := [2]string{cmp.Or(settings[i].Place, p.Place), cmp.Or(settings[i].Mem, p.Mem, "local")}
-		if crews[where] == nil {
-			config, busy, err := c.crewAt(p, where[0], where[1])
+		if configs[where] == nil {
+			config, busy, err := c.workersAt(p, where[0], where[1])
 			if err != nil {
 				return err
 			}
@@ -56,11 +56,11 @@ func (c *Config) seat(p *site, settings []plan.Setting, m manner, policy sys.Sch
 				config.Workers, config.Seats = 1, config.Seats[:min(1, len(config.Seats))]
 			}
 			m.suit(&config, policy)
-			crews[where], cpus[where], p.turn = &config, busy, max(p.turn, config.Turn)
+			configs[where], cpus[where], p.period = &config, busy, max(p.period, config.Turn)
 			p.busy = slices.Compact(slices.Sorted(slices.Values(append(p.busy, busy...))))
 		}
-		if v.crew = crews[where]; m.foreign {
-			v.crew = new(*v.crew)
+		if v.workers = configs[where]; m.foreign {
+			v.workers = new(*v.workers)
 		}
 		var err error
 		if v.turn, err = c.turnOf(p, v, where[1], cpus[where]); err != nil {
@@ -71,7 +71,7 @@ func (c *Config) seat(p *site, settings []plan.Setting, m manner, policy sys.Sch
 }
 
 // suit sets how a crew takes turns, and what of the runtime it keeps.
-func (m manner) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
+func (m runtimeNeeds) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
 	if crowd := config.Crowd(); crowd > 1 && config.GoScheduled {
 		config.Turn = goQuantum * time.Duration(crowd)
 	} else if crowd > 1 {
@@ -82,10 +82,10 @@ func (m manner) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
 	}
 }
 
-// crewAt says who runs where, and which CPUs that keeps busy.
-func (c *Config) crewAt(p *site, place, mem string) (config harness.CrewConfig, busy []int, err error) {
-	m := c.Machine
-	config = harness.CrewConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.Patience, 10*time.Second)}
+// workersAt says who runs where, and which CPUs that keeps busy.
+func (c *Config) workersAt(p *point, place, mem string) (config harness.CrewConfig, busy []int, err error) {
+	m := c.machine
+	config = harness.CrewConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.patience, 10*time.Second)}
 	cpus, err := m.Place(place, p.Workers)
 	if err != nil {
 		return config, nil, err
@@ -107,9 +107,9 @@ func (c *Config) crewAt(p *site, place, mem string) (config harness.CrewConfig, 
 }
 
 // children groups p's variants by the child that runs them.
-func (p *site) children() (groups [][]*variant) {
+func (p *point) children() (groups [][]*variant) {
 	for _, v := range p.workloads() {
-		i := slices.IndexFunc(groups, func(group []*variant) bool { return group[0].crew == v.crew })
+		i := slices.IndexFunc(groups, func(group []*variant) bool { return group[0].workers == v.workers })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}
