@@ -21,20 +21,17 @@ func init() {
 	register[c2cCmd]("c2c", "Map the cache-line latency between CPUs, and find the groups of near ones.")
 }
 
-// c2cSampleFrom is the estimate past which pairs are sampled.
-const c2cSampleFrom = time.Minute
-
 type c2cCmd struct {
-	CPUs     string `name:"cpus" placeholder:"LIST" help:"Use only these CPUs, such as 0-3,8 or 0-15:2."`
-	Sockets  string `placeholder:"LIST" help:"Use only these sockets."`
-	Parallel *int   `placeholder:"N" help:"Measure at most this many pairs at once (default: as many as share no core)."`
-	Pairs    string `enum:"auto,all,sample" default:"auto" placeholder:"all|sample" help:"Measure every pair, or leave out those that follow from others (default: all, if that takes under a minute)."`
-	DryRun   bool   `help:"Print the estimated time, and measure nothing."`
-	From     string `placeholder:"FILE" help:"Analyse and draw a saved matrix: a c2c.json, or a CSV from core-to-core-latency, plain or gzipped."`
-	Sysroot  string `placeholder:"DIR" help:"With --from or --dry-run, the machine that topo --capture saved."`
-	Out      string `placeholder:"DIR" help:"Directory for c2c.png and c2c.json (default: a new one under atomstress-out)."`
-	Force    bool   `help:"Replace an earlier map in that directory."`
-	JSON     bool   `name:"json" help:"Print the JSON instead of the summary."`
+	CPUs     string  `name:"cpus" placeholder:"LIST" help:"Use only these CPUs, such as 0-3,8 or 0-15:2."`
+	Sockets  string  `placeholder:"LIST" help:"Use only these sockets."`
+	Parallel *int    `placeholder:"N" help:"Measure at most this many pairs at once (default: as many as share no core)."`
+	Pairs    *string `enum:"auto,all,sample" placeholder:"all|sample" help:"Measure every pair, or leave out those that follow from others (default: all, if that takes under a minute)."`
+	DryRun   bool    `help:"Print the estimated time, and measure nothing."`
+	From     string  `placeholder:"FILE" help:"Analyse and draw a saved matrix: a c2c.json, or a CSV from core-to-core-latency, plain or gzipped."`
+	Sysroot  string  `placeholder:"DIR" help:"With --from or --dry-run, the machine that topo --capture saved."`
+	Out      string  `placeholder:"DIR" help:"Directory for c2c.png and c2c.json (default: a new one under atomstress-out)."`
+	Force    bool    `help:"Replace an earlier map in that directory."`
+	JSON     bool    `name:"json" help:"Print the JSON instead of the summary."`
 }
 
 func (*c2cCmd) Help() string {
@@ -52,8 +49,12 @@ func (c *c2cCmd) validate() error {
 	switch {
 	case c.Parallel != nil && *c.Parallel < 1:
 		return errors.New("--parallel must be at least 1")
-	case c.From != "" && (c.CPUs+c.Sockets != "" || c.Parallel != nil || c.Pairs != "auto" || c.DryRun):
+	case c.From != "" && (c.CPUs+c.Sockets != "" || c.Parallel != nil || c.Pairs != nil || c.DryRun):
 		return errors.New("--from measures nothing: leave out --cpus, --sockets, --parallel, --pairs and --dry-run")
+	case c.DryRun && (c.Out != "" || c.Force || c.JSON):
+		return errors.New("--dry-run makes no map: leave out --out, --force and --json")
+	case c.Force && c.Out == "":
+		return errors.New("--force replaces the map in --out: name that folder, or leave --force out")
 	case c.Sysroot != "" && c.From == "" && !c.DryRun:
 		return errors.New("--sysroot describes another machine, which cannot be measured from here: add --dry-run or --from")
 	}
@@ -108,7 +109,7 @@ func (c *c2cCmd) load(a *app) (*c2c.Matrix, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := describeMap(matrix, m, c.From); err != nil {
+		if err := matrix.Describe(m, c.From); err != nil {
 			return nil, err
 		}
 	}
@@ -121,21 +122,22 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c2c.Measurable(m); err != nil {
+	host, parallel := machine.Describe(c.Sysroot, m), 0
+	if c.Parallel != nil {
+		parallel = *c.Parallel
+	}
+	survey, err := c2c.Plan(m, host, parallel)
+	if err != nil {
 		return nil, err
 	}
-	host := machine.Describe(c.Sysroot, m)
-	options := c2c.Options{Parallel: pairsAtOnce(host), Progress: c2cProgress(a.stderr)}
-	if c.Parallel != nil {
-		options.Parallel = *c.Parallel
+	if c.Pairs != nil && *c.Pairs != "auto" {
+		survey.Sample = *c.Pairs == "sample"
 	}
-	estimate := c2c.Estimate(m, options.Parallel)
-	options.Sample = c.Pairs == "sample" || c.Pairs == "auto" && estimate > c2cSampleFrom
 	plan := machine.Using(host) + "\n"
-	if options.Sample {
+	if survey.Sample {
 		plan += "pairs that follow from others will be left out, so it may end much sooner; --pairs all measures them\n"
 	}
-	plan += fmt.Sprintf("estimated time: %v, for every pair at %d ns each way\n", estimate.Truncate(time.Second)+time.Second, c2c.AssumedNS)
+	plan += fmt.Sprintf("estimated time: %v, for every pair at %d ns each way\n", survey.Estimate.Truncate(time.Second)+time.Second, c2c.AssumedNS)
 	if c.DryRun {
 		_, err := io.WriteString(a.stdout, plan)
 		return nil, err
@@ -147,7 +149,8 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 	for _, warning := range machine.Warnings(host) {
 		a.warnf("%s", warning)
 	}
-	return measureMap(a.ctx, m, host, options)
+	survey.Progress = c2cProgress(a.stderr)
+	return survey.Measure(a.ctx)
 }
 
 // checkOut refuses a bad --out before any time is spent.

@@ -27,7 +27,7 @@ func (c *doctorCmd) examineTiers(a *app, m *machine.Machine, described results.M
 		if matrix, err = c2c.ReadFile(c.C2C); err != nil {
 			return nil, err
 		}
-		if err := describeMap(matrix, m, c.C2C); err != nil {
+		if err := matrix.Describe(m, c.C2C); err != nil {
 			return nil, err
 		}
 	} else if matrix, err = c.quickMap(a.ctx, m, described); err != nil {
@@ -67,13 +67,16 @@ func (c *doctorCmd) quickMap(ctx context.Context, m *machine.Machine, described 
 		return nil, errors.New("too few CPUs are usable to show groups")
 	}
 	tooLong := errors.New("measuring takes too long here" + advice)
-	options := c2c.Options{Parallel: pairsAtOnce(described)}
-	if c2c.Estimate(m, options.Parallel) > doctorMapTime/2 {
+	survey, err := c2c.Plan(m, described, 0)
+	if err != nil {
+		return nil, err
+	}
+	if survey.Estimate > doctorMapTime/2 {
 		return nil, tooLong
 	}
 	ctx, cancel := context.WithTimeout(ctx, doctorMapTime)
 	defer cancel()
-	matrix, err := measureMap(ctx, m, described, options)
+	matrix, err := survey.Measure(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, tooLong
 	}

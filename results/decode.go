@@ -78,7 +78,7 @@ type endRecord struct {
 }
 
 func kindOf(line []byte) (string, error) {
-	if !utf8.Valid(line) {
+	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 		return "", errors.New("not UTF-8 text; the file is damaged, in another encoding, or not a result")
 	}
 	// Nearly every line is a series, and this spares parsing it twice.
@@ -215,6 +215,8 @@ func (s *Series) check() error {
 		return fmt.Errorf(`"workers" is %d; it must be from 1 to the limit of %d`, s.Workers, maxWorkers)
 	case min(s.Run, s.Stage, s.Day, s.Idle, s.SetAside) < 0:
 		return errors.New(`"run", "stage", "day", "idle" and "set_aside" cannot be negative`)
+	case s.Cost.Invocations < 0 || s.Cost.CPU < 0:
+		return errors.New(`"cost" cannot be negative`)
 	case len(s.Ops) != len(s.NS):
 		return fmt.Errorf(`"ops" and "ns" differ in length (%d and %d); each needs one number for each round`, len(s.Ops), len(s.NS))
 	case len(s.Ops) == 0:

@@ -28,7 +28,7 @@ type Plan struct {
 	// NoProfile leaves out the instrumented slices.
 	NoProfile bool `json:"no_profile,omitempty"`
 	// Sequential says that each variant ran by itself, as go test runs benchmarks,
-	// and not in turns with the others.
+	// and was not interleaved with the others.
 	Sequential bool `json:"sequential,omitempty"`
 	// Calibration is the units of private work that stand for a microsecond.
 	Calibration float64 `json:"calibration,omitempty"`
@@ -40,7 +40,7 @@ type Plan struct {
 // Experiment is one scenario over every combination of its axes.
 type Experiment struct {
 	Scenario string `json:"scenario"`
-	// Variants starts with the reference for ratios, and omits the yardstick. A name
+	// Variants starts with the reference for ratios, and omits the reference workload. A name
 	// may carry settings that replace the point's, as "tuned:spin=100" does.
 	Variants []string            `json:"variants"`
 	Params   map[string][]string `json:"params,omitempty"`

@@ -8,9 +8,14 @@ import (
 // Programs is the variants of a plan that are shell commands.
 type Programs struct {
 	Commands []Command `json:"commands"`
-	// Rate is a regular expression whose first group is a command's rate. Without
-	// it, a command counts as one operation.
-	Rate string `json:"rate,omitempty"`
+	// Rate is a regular expression whose first group is a command's rate, and Duration
+	// one for the time of an operation. Without either, a command counts as one operation.
+	Rate     string `json:"rate,omitempty"`
+	Duration string `json:"duration,omitempty"`
+	// Decimal is the decimal mark that the commands print, if the user named it.
+	Decimal string `json:"decimal,omitempty"`
+	// Scaled says that a rate was read with its unit, so that "2 Mops/s" is 2e6 and not 2.
+	Scaled bool `json:"scaled,omitempty"`
 	// Limit is how long any one command may take.
 	Limit time.Duration `json:"limit_ns,omitempty"`
 	// Given says that the user has just given these commands. No file can say so,

@@ -3,13 +3,14 @@ package results
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // FileName is the name of the result file in a sweep's directory.
@@ -23,11 +24,8 @@ const (
 )
 
 var (
-	errFileLimit = errors.New("larger than the limit of 1 GiB for a result file")
+	errFileLimit = fmt.Errorf("%w of 1 GiB for a result file", sys.ErrTooLarge)
 	errLineLimit = errors.New("longer than the limit of 16 MiB for one line")
-
-	gzipMagic = []byte{0x1f, 0x8b}
-	utf8BOM   = []byte("\uFEFF")
 )
 
 // ReadFile reads a result file, or the one in a sweep's directory.
@@ -42,20 +40,19 @@ func ReadFile(path string) (*Result, error) {
 
 // Read reads a result, plain or gzipped, and calls it name in errors.
 //
-// It passes over a byte order mark, carriage returns, blank lines, and unknown
-// fields and kinds. It drops a torn last line with a warning. Any other damage
-// is an error that gives the line.
+// It follows a byte order mark, and passes over carriage returns, blank lines, and
+// unknown fields and kinds. It drops a torn last line with a warning. Any other
+// damage is an error that gives the line.
 func Read(r io.Reader, name string) (*Result, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if start, _ := buffered.Peek(len(gzipMagic)); bytes.Equal(start, gzipMagic) {
-		unzipped, err := unzip(buffered, maxFileBytes)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		r = unzipped
+	content, err := sys.Text(r, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	d, err := scan(r, name, maxFileBytes)
+	return decodeText(content, name)
+}
+
+func decodeText(content io.Reader, name string) (*Result, error) {
+	d, err := scan(content, name)
 	if err != nil {
 		return nil, err
 	}
@@ -65,22 +62,7 @@ func Read(r io.Reader, name string) (*Result, error) {
 	return &d.result, nil
 }
 
-// unzip sizes the content before it hands any over, so that a small file which
-// expands past the limit costs neither the time nor the memory to decode it.
-func unzip(r io.Reader, limit int64) (io.Reader, error) {
-	var zipped bytes.Buffer
-	content, err := gzip.NewReader(io.TeeReader(io.LimitReader(r, limit), &zipped))
-	if err != nil {
-		return nil, fmt.Errorf("damaged gzip data: %w", err)
-	}
-	// Any damage is met again by the decoder, which can name the line.
-	if size, _ := io.CopyN(io.Discard, content, limit+1); size > limit {
-		return nil, errFileLimit
-	}
-	return content, content.Reset(io.MultiReader(&zipped, r))
-}
-
-// open opens path, or the result file in it, and checks its size.
+// open opens path, or the result file in it.
 func open(path string, flag int) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		dir := path
@@ -91,15 +73,7 @@ func open(path string, flag int) (*os.File, error) {
 			}
 		}
 	}
-	file, err := os.OpenFile(path, flag, 0)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", path, errFileLimit)
-	}
-	return file, nil
+	return os.OpenFile(path, flag, 0)
 }
 
 func exists(path string) bool {
@@ -108,7 +82,7 @@ func exists(path string) bool {
 }
 
 // scan decodes uncompressed lines.
-func scan(r io.Reader, name string, limit int64) (*decoder, error) {
+func scan(r io.Reader, name string) (*decoder, error) {
 	d := &decoder{lines: map[seriesID]int{}}
 	in := bufio.NewReaderSize(r, 64<<10)
 	var (
@@ -121,16 +95,11 @@ func scan(r io.Reader, name string, limit int64) (*decoder, error) {
 		var err error
 		line, err = readLine(in, line[:0])
 		last = err != nil
-		if offset += int64(len(line)); offset > limit {
-			return nil, fmt.Errorf("%s: %w", name, errFileLimit)
-		}
+		offset += int64(len(line))
 		if last && err != io.EOF && err != io.ErrUnexpectedEOF {
 			return nil, fmt.Errorf("%s: line %d: %w", name, number, err)
 		}
-		if number == 1 && isUTF16(line) {
-			return nil, fmt.Errorf("%s: line 1: the file is UTF-16; save it as UTF-8", name)
-		}
-		if text := bytes.TrimSpace(bytes.TrimPrefix(line, utf8BOM)); len(text) > 0 {
+		if text := bytes.TrimSpace(line); len(text) > 0 {
 			if broken != nil {
 				return nil, broken
 			}
@@ -164,13 +133,4 @@ func readLine(in *bufio.Reader, line []byte) ([]byte, error) {
 			return line, err
 		}
 	}
-}
-
-func isUTF16(line []byte) bool {
-	for _, start := range []string{"\xff\xfe", "\xfe\xff", "{\x00", "\x00{"} {
-		if bytes.HasPrefix(line, []byte(start)) {
-			return true
-		}
-	}
-	return false
 }

@@ -11,6 +11,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 const (
@@ -41,6 +45,11 @@ func zipped(content string) string {
 	return out.String()
 }
 
+func utf16(content string) string {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
+	return wide
+}
+
 func readString(content string) (*Result, error) { return Read(strings.NewReader(content), "f") }
 
 var sameFiles = map[string]string{
@@ -55,6 +64,8 @@ var sameFiles = map[string]string{
 	"kind last":       edited(`"kind":"series","run":0`, `"run":0,"kind":"series"`),
 	"exponents":       edited("2000113,2000000", "2000113.0,2e6"),
 	"resumed":         headerLine + `{"kind":"end","complete":false}` + "\n" + seriesLine + endLine,
+	"UTF-16":          utf16(minimal),
+	"gzipped UTF-16":  zipped(utf16(minimal)),
 	"gzip":            zipped("\uFEFF" + minimal),
 }
 
@@ -68,8 +79,7 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 
 var damagedFiles = []struct{ content, want string }{
 	{"", "f: the file is empty"},
-	{"\xff\xfe{\x00\"\x00", "line 1: the file is UTF-16"},
-	{"\x00{\x00\"", "line 1: the file is UTF-16"},
+	{"\x00{\x00\"", "line 1: not UTF-8"},
 	{edited("é", "\xe9"), "line 1: not UTF-8"},
 	{strings.ReplaceAll(minimal, "\n", "\r"), "line 1: the lines end in a bare carriage return"},
 	{"scenario,params\n", "line 1: not a JSON object"},
@@ -153,14 +163,11 @@ func TestLimits(t *testing.T) {
 	if _, err := readString(headerLine + strings.Repeat("x", maxLineBytes+10)); !errors.Is(err, errLineLimit) {
 		t.Errorf("a long line gave %v", err)
 	}
-	if _, err := scan(strings.NewReader(minimal), "f", int64(len(minimal)-1)); !errors.Is(err, errFileLimit) {
-		t.Errorf("a long stream gave %v", err)
-	}
 	path := saved(t, minimal)
 	if err := os.Truncate(path, maxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := ReadFile(path); !errors.Is(err, errFileLimit) {
+	if _, err := ReadFile(path); !errors.Is(err, sys.ErrTooLarge) {
 		t.Errorf("a large file gave %v", err)
 	}
 }
@@ -233,17 +240,5 @@ func TestTheSampleOfFormat1LosesNoField(t *testing.T) {
 	sorted := func(file string) []string { return slices.Sorted(slices.Values(strings.Fields(file))) }
 	if !r.Complete || len(r.Series) != 18 || !slices.Equal(sorted(again.String()), sorted(string(sample))) {
 		t.Errorf("the sample became:\n%s", &again)
-	}
-}
-
-func TestGzipIsSizedBeforeItIsDecoded(t *testing.T) {
-	var zipped bytes.Buffer
-	w := gzip.NewWriter(&zipped)
-	w.Write([]byte(minimal))
-	w.Close()
-	for limit, want := range map[int]error{len(minimal): nil, len(minimal) - 1: errFileLimit} {
-		if _, err := unzip(bytes.NewReader(zipped.Bytes()), int64(limit)); err != want {
-			t.Errorf("with a limit of %d for %d bytes: %v", limit, len(minimal), err)
-		}
 	}
 }

@@ -39,6 +39,32 @@ type Header struct {
 	Days []Day `json:"days,omitempty"`
 }
 
+// Tool identifies the build that measured.
+type Tool struct {
+	Version string `json:"version,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	Go      string `json:"go,omitempty"`
+	// Level is the instruction set level, such as "GOAMD64=v1".
+	Level string `json:"level,omitempty"`
+	// Binary is the SHA-256 of the executable.
+	Binary string `json:"binary,omitempty"`
+	// Harness changes whenever the method of timing does.
+	Harness int `json:"harness,omitempty"`
+	// Shapes maps each strategy's operations to the machine code found in them.
+	Shapes map[string]string `json:"shapes,omitempty"`
+	// Unavailable lists what this platform lacks, such as assembly or pinning.
+	Unavailable []string `json:"unavailable,omitempty"`
+}
+
+// Day describes one of the sweeps that were joined into a baseline.
+type Day struct {
+	// Day is the number that its series carry.
+	Day     int    `json:"day"`
+	ID      string `json:"id,omitempty"`
+	Started string `json:"started,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+}
+
 // Series is one variant at one point in one run. Element i of Ops and NS belongs
 // to round i, and the run's rate is the sum of Ops over the sum of NS.
 type Series struct {
@@ -53,7 +79,7 @@ type Series struct {
 	Idle int `json:"idle,omitempty"`
 	// Doubts holds short phrases, such as "throttled", that qualify the figures.
 	Doubts []string `json:"doubts,omitempty"`
-	// Stage is zero for the planned runs and counts up for each later look at
+	// Stage is zero for the planned runs and counts up for each re-measurement of
 	// suspect points.
 	Stage int `json:"stage,omitempty"`
 	// Day tells apart the sweeps that were joined into one baseline.
@@ -70,9 +96,21 @@ type Series struct {
 	Roles map[string]float64 `json:"roles,omitempty"`
 	// Timing is zero in a result of harness 1.
 	Timing Timing `json:"timing,omitzero"`
+	// Cost is zero unless the variant is a command.
+	Cost Cost `json:"cost,omitzero"`
 }
 
-// Timing is how a variant was run, as a pilot found that it must be.
+// Cost is what the invocations of a command used in one run. It covers the
+// processes that the command waited for, and not its set-up or tear-down.
+type Cost struct {
+	Invocations int `json:"invocations"`
+	// CPU is the user and system time of them all.
+	CPU time.Duration `json:"cpu_ns"`
+	// PeakBytes is the largest resident size of any one process.
+	PeakBytes uint64 `json:"peak_bytes"`
+}
+
+// Timing is how a variant was run, as a trial run found that it must be.
 // A replay of the plan uses it again.
 type Timing struct {
 	// Slice is how long it ran in each round, after an uncounted Lead.
@@ -83,10 +121,10 @@ type Timing struct {
 	WarmUp    time.Duration `json:"warm_up_ns,omitempty"`
 	WarmUpOps uint64        `json:"warm_up_ops,omitempty"`
 	Cycle     time.Duration `json:"cycle_ns,omitempty"`
-	// Watched is how long the pilot followed it. A change that comes later than
+	// Watched is how long the trial run followed it. A change that comes later than
 	// that, and later than the end of a run, was not seen.
 	Watched time.Duration `json:"watched_ns,omitempty"`
-	// Change is the pilot's last rate over its first, if the rate depends on how
+	// Change is the trial run's last rate over its first, if the rate depends on how
 	// long the work has run. Unsettled says that the runs did not outlast that.
 	Change    float64 `json:"change,omitempty"`
 	Unsettled bool    `json:"unsettled,omitempty"`

@@ -59,48 +59,38 @@ func Create(path string, h Header, force bool) (*Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
+	unlock, err := sys.Lock(path, 0)
+	if err != nil {
+		return nil, err
+	}
 	flag := os.O_EXCL
 	if force {
-		flag = 0 // It is emptied only once it is ours.
+		flag = os.O_TRUNC
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s: %w; choose another --out, or overwrite it with --force", path, fs.ErrExist)
+		err = fmt.Errorf("%s: %w; choose another --out, or overwrite it with --force", path, fs.ErrExist)
 	}
 	if err != nil {
+		unlock()
 		return nil, err
 	}
-	w, err := lock(file)
-	if err != nil {
-		return nil, err
-	}
-	if err = file.Truncate(0); err == nil {
-		err = w.write(&e)
-	}
-	if err != nil {
-		w.release()
+	w := &Writer{file: file, written: map[seriesID]int{}, unlock: unlock}
+	if err := w.write(&e); err != nil {
 		if !force {
 			os.Remove(path) // an empty file would block the next try
 		}
+		w.release()
 		return nil, err
 	}
 	return w, nil
 }
 
-// lock returns the only Writer of file, or closes it.
-func lock(file *os.File) (*Writer, error) {
-	unlock, err := sys.TryLock(file)
-	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w; wait for that one to end, or stop it", file.Name(), err)
-	}
-	return &Writer{file: file, written: map[seriesID]int{}, unlock: unlock}, nil
-}
-
 func (w *Writer) release() error {
+	err := w.file.Close()
 	w.unlock()
 	w.unlock = func() {}
-	return w.file.Close()
+	return err
 }
 
 // Reopen reads a result file, or the one in a sweep's directory, and returns a
@@ -110,8 +100,9 @@ func Reopen(path string) (*Writer, *Result, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	w, err := lock(file)
-	if err != nil {
+	w := &Writer{file: file}
+	if w.unlock, err = sys.Lock(file.Name(), 0); err != nil {
+		file.Close()
 		return nil, nil, err
 	}
 	r, err := w.resume(file)
@@ -123,26 +114,30 @@ func Reopen(path string) (*Writer, *Result, error) {
 }
 
 func (w *Writer) resume(file *os.File) (*Result, error) {
-	start := make([]byte, len(gzipMagic))
-	if _, err := file.ReadAt(start, 0); err == nil && bytes.Equal(start, gzipMagic) {
-		return nil, fmt.Errorf("%s is compressed; gunzip it before adding to it", file.Name())
+	content, err := sys.ReadText(file, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	d, err := scan(file, file.Name(), maxFileBytes)
+	stored, err := io.ReadAll(io.NewSectionReader(file, 0, maxFileBytes))
 	if err != nil {
 		return nil, err
 	}
+	mark, plain := bytes.CutSuffix(stored, content)
+	if !plain {
+		return nil, fmt.Errorf("%s is compressed or in UTF-16; gunzip it, or save it as UTF-8, before adding to it", file.Name())
+	}
+	d, err := scan(bytes.NewReader(content), file.Name())
+	if err != nil {
+		return nil, err
+	}
+	w.size, w.written = int64(len(mark))+d.sound, d.lines
 	if d.torn != "" {
-		if err := file.Truncate(d.sound); err != nil {
+		if err := file.Truncate(w.size); err != nil {
 			return nil, err
 		}
 	}
-	w.size, w.written = d.sound, d.lines
-	var last [1]byte
-	if _, err := file.ReadAt(last[:], d.sound-1); err != nil {
-		return nil, err
-	}
 	var e encoder
-	if last[0] != '\n' {
+	if stored[w.size-1] != '\n' {
 		e.WriteByte('\n')
 	}
 	return &d.result, w.write(&e)

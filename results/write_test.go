@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -137,9 +136,6 @@ func TestReopenLeavesAloneWhatItCannotContinue(t *testing.T) {
 }
 
 func TestAFileHasOneWriter(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("files are not locked here")
-	}
 	path := saved(t, minimal)
 	first, _, err := Reopen(path)
 	if err != nil {

@@ -108,17 +108,7 @@ func lock(dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if release, err := sys.TryLock(folder); err == nil {
-			return func() { release(); folder.Close() }, nil
-		}
-	}
-	folder.Close()
-	return nil, fmt.Errorf("%s: %w, and has been for a minute; try again once it has ended", dir, sys.ErrLocked)
+	return sys.Lock(dir, time.Minute)
 }
 
 func checkFit(r *results.Result) error {

@@ -53,7 +53,7 @@ func TestRoundsCoverEachPairOnceAndShareNoCore(t *testing.T) {
 	} {
 		m := blankMatrix(c.machine)
 		seen, count, n := map[pair]bool{}, 0, len(m.CPUs)
-		err := m.survey(Options{Parallel: c.limit}, func(round []pair) error {
+		err := (&Survey{parallel: c.limit}).fill(m, func(round []pair) error {
 			count++
 			busy := map[int]bool{}
 			for _, p := range round {
@@ -142,7 +142,7 @@ func TestMeasure(t *testing.T) {
 		t.Skip("needs two CPUs on Linux")
 	}
 	m.CPUs = m.CPUs[:2]
-	matrix, err := Measure(t.Context(), m, Options{})
+	matrix, err := (&Survey{machine: m}).Measure(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -152,11 +152,11 @@ func TestMeasure(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Measure(ctx, m, Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := (&Survey{machine: m}).Measure(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
 	m.CPUs[1].ID = 60000
-	if _, err := Measure(t.Context(), m, Options{}); err == nil || !strings.Contains(err.Error(), "CPU 60000") {
+	if _, err := (&Survey{machine: m}).Measure(t.Context()); err == nil || !strings.Contains(err.Error(), "CPU 60000") {
 		t.Errorf("absent CPU: %v", err)
 	}
 }

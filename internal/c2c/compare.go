@@ -121,20 +121,3 @@ func (m *Map) level(i, j int) int {
 func (t Tier) Example() []int {
 	return slices.MaxFunc(t.Groups, func(a, b []int) int { return len(a) - len(b) })
 }
-
-// Describe replaces what the matrix knows of sysfs by host's view.
-func (m *Matrix) Describe(host *machine.Machine) error {
-	var described []machine.CPU
-	var missing []int
-	for _, id := range m.CPUs {
-		cpu, ok := host.CPU(id)
-		if described = append(described, cpu); !ok {
-			missing = append(missing, id)
-		}
-	}
-	if len(missing) > 0 {
-		return fmt.Errorf("the map has CPUs %s, which are not usable on that machine", sys.FormatList(missing))
-	}
-	m.Sysfs = described
-	return nil
-}

@@ -1,16 +1,16 @@
 package c2c
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // FileName is what a map is called in the directory that c2c writes.
@@ -38,19 +38,9 @@ func ReadFile(path string) (*Matrix, error) {
 }
 
 func read(source io.Reader) (m *Matrix, err error) {
-	buffered := bufio.NewReader(source)
-	source = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		if source, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	data, err := sys.ReadText(source, maxBytes)
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("it is past the limit of %d MiB", maxBytes>>20)
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text; save it as CSV or JSON in UTF-8")
@@ -59,7 +49,7 @@ func read(source io.Reader) (m *Matrix, err error) {
 		return nil, errors.New("it is empty")
 	}
 	parse := parseCSV
-	if data = bytes.TrimPrefix(data, []byte("\ufeff")); bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		parse = parseJSON
 	}
 	if m, err = parse(data); err != nil {

@@ -167,7 +167,7 @@ func sample(t *testing.T, full *Matrix) *Map {
 		}
 	}
 	last := 0
-	err := m.survey(Options{Sample: true, Progress: func(done, _ int) { last = done }}, func(round []pair) error {
+	err := (&Survey{Sample: true, Progress: func(done, _ int) { last = done }}).fill(m, func(round []pair) error {
 		for _, p := range round {
 			m.set(p.ping, p.pong, full.NS[p.ping][p.pong])
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/results"
 )
 
 // The rates, other than zero, that whole operations and nanoseconds can hold.
@@ -59,4 +60,11 @@ func (r Report) Outcome() harness.Outcome {
 	const exactInJSON = 1 << 53
 	ops := min(max(1, math.Round(r.Rate*r.Took.Seconds())), exactInJSON)
 	return harness.Outcome{Ops: uint64(ops), Total: uint64(ops), Time: time.Duration(math.Round(1e9 * ops / r.Rate))}
+}
+
+func newReader(p *results.Programs) (*regexp.Regexp, error) {
+	if p.Rate == "" {
+		return nil, nil
+	}
+	return nil, CheckRate(p.Rate)
 }

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
@@ -16,17 +14,17 @@ import (
 const (
 	// Scenario is the name under which commands are measured by themselves.
 	Scenario = "command"
-	// YardstickScenario lends it a yardstick.
+	// YardstickScenario lends it a reference workload.
 	YardstickScenario = "fetch-add"
 
 	// The placeholders that every command has.
 	Workers, CPUs = "workers", "cpus"
 )
 
-// Alone returns the scenario for commands that join no other.
-func Alone(p *results.Programs, unit string) scenarios.Scenario {
+// alone returns the scenario for commands that join no other.
+func alone(p *results.Programs, unit string) scenarios.Scenario {
 	s := scenarios.Scenario{Name: Scenario, Unit: unit, Workers: "cpus"}
-	if p.Rate == "" && unit == "" {
+	if !printsFigure(p) && unit == "" {
 		s.Unit = "runs"
 	}
 	if uses(p, Workers) {
@@ -35,12 +33,12 @@ func Alone(p *results.Programs, unit string) scenarios.Scenario {
 	return s
 }
 
-// Join gives s the commands as variants, and those of the parameters that it
+// extend gives s the commands as variants, and those of the parameters that it
 // lacks, which take the listed values and no others.
-func Join(s scenarios.Scenario, p *results.Programs, params map[string][]string) (scenarios.Scenario, error) {
+func extend(s scenarios.Scenario, p *results.Programs, params map[string][]string) (scenarios.Scenario, error) {
 	s.Variants, s.Defaults, s.Params = slices.Clone(s.Variants), slices.Clone(s.Defaults), slices.Clone(s.Params)
 	for _, c := range p.Commands {
-		// A sweep gives it turns, and never builds it.
+		// A sweep runs the command, and never builds this.
 		s.Variants = append(s.Variants, scenarios.Variant{Name: c.Name, Build: func(*scenarios.Env) scenarios.Workload { return scenarios.Workload{} }})
 		s.Defaults = append(s.Defaults, c.Name)
 	}
@@ -66,16 +64,8 @@ func Join(s scenarios.Scenario, p *results.Programs, params map[string][]string)
 
 func uses(p *results.Programs, name string) bool {
 	return slices.ContainsFunc(p.Commands, func(c results.Command) bool {
-		return Mentions(c.SetUp, name) || Mentions(c.Run, name) || Mentions(c.TearDown, name)
+		return mentions(c.SetUp, name) || mentions(c.Run, name) || mentions(c.TearDown, name)
 	})
 }
 
-// Values returns the values that an item of --set stands for: those of a range of
-// whole numbers, or else its own text.
-func Values(name, item string) ([]string, error) {
-	number := scenarios.Int(name, "", 0, math.MinInt, math.MaxInt)
-	if from, _, isRange := strings.Cut(item, ".."); isRange && wholeNumber.MatchString(strings.TrimSpace(from)) {
-		return plan.Values(number, []string{item})
-	}
-	return []string{strings.TrimSpace(item)}, nil
-}
+func printsFigure(p *results.Programs) bool { return p.Rate+p.Duration != "" }

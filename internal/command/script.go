@@ -23,8 +23,8 @@ var placeholder = regexp.MustCompile(`[$\\]?\{[\w.-]+\}`)
 
 var wholeNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)$`)
 
-// Mentions reports whether command has the placeholder {name}.
-func Mentions(command, name string) bool {
+// mentions reports whether command has the placeholder {name}.
+func mentions(command, name string) bool {
 	return slices.Contains(placeholder.FindAllString(command, -1), "{"+name+"}")
 }
 
