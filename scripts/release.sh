@@ -36,7 +36,7 @@ for arch in amd64 arm64; do
   name=atomstress-$version-linux-$arch
   mkdir "$stage/$name"
   GOARCH=$arch go build -trimpath -buildvcs=true -ldflags='-s -w' -o "$stage/$name/atomstress" ./cmd/atomstress
-  git ls-files -z LICENSE README.md docs scripts/slurm.sh | xargs -0 cp --parents -t "$stage/$name"
+  git ls-files -z LICENSE README.md CHANGELOG.md docs scripts/slurm.sh | xargs -0 cp --parents -t "$stage/$name"
   tar -c -C "$stage" --format=ustar --sort=name --mtime="@$(git log -1 --no-show-signature --format=%ct)" \
     --owner=0 --group=0 --numeric-owner --mode='u=rwX,go=rX,a-s' "$name" | gzip -n >"$stage/$name.tar.gz"
   archives+=("$name.tar.gz")
