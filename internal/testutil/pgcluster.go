@@ -18,11 +18,6 @@ import (
 	"time"
 )
 
-// This file runs a throwaway PostgreSQL server from Debian's packages.
-//
-// The server listens only on a Unix socket in a private directory. PostgreSQL
-// refuses to run as root, so under root it runs as the user "nobody".
-
 // ErrNoPostgres reports that this machine has no server to run.
 var ErrNoPostgres = errors.New("no PostgreSQL server under /usr/lib/postgresql: install Debian's postgresql package")
 
@@ -46,7 +41,10 @@ func newestUnder(root string) (string, error) {
 	return dir, nil
 }
 
-// Cluster is a running server.
+// Cluster is a throwaway PostgreSQL server from Debian's packages.
+//
+// It listens only on a Unix socket in a private directory. PostgreSQL
+// refuses to run as root, so under root it runs as the user "nobody".
 type Cluster struct {
 	// Dir holds the socket and the data, and is removed by Stop. The server can
 	// read world-readable files that are put there, such as an extension.

@@ -9,6 +9,7 @@ import (
 )
 
 func needServer(t *testing.T) {
+	Long(t)
 	if _, err := PostgresBinDir(); err != nil {
 		Missing(t, "Debian's postgresql package")
 	}

@@ -8,16 +8,13 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// This file makes up results with a known truth, for tests and benchmarks.
-// Nothing in them was measured.
-
-// Spec describes a result to make up. Noises are standard deviations of the
-// logarithm of a rate.
+// Spec describes a result with a known truth, in which nothing was measured.
+// Noises are standard deviations of the logarithm of a rate.
 type Spec struct {
 	Header       results.Header
 	Seed         uint64
 	Runs, Rounds int
-	// Rate is the true operations per second, of the yardstick too.
+	// Rate is the true operations per second, of the reference workload too.
 	Rate func(p results.Point, variant string) float64
 	// Drift moves all the variants of a process together. Luck is each
 	// variant's own for a whole process, and Jitter its own for one round.
@@ -43,7 +40,7 @@ func Small(seed uint64) Spec {
 }
 
 // Server has the size of a default sweep on four sockets: 48 points of four
-// variants and the yardstick, in 12 runs of 60 rounds.
+// variants and the reference workload, in 12 runs of 60 rounds.
 func Server(seed uint64) Spec {
 	counts := []int{1, 2, 4, 8, 12, 18, 27, 36, 54, 72, 108, 144, 216, 288, 360, 432}
 	variants := []string{"reread", "hoisted", "intrinsic", "tuned"}

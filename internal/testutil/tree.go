@@ -11,9 +11,7 @@ import (
 	"github.com/atomstress/atomstress/internal/sys"
 )
 
-// This file generates the sysfs of imaginary machines for tests.
-
-// SysfsTree maps the names of files to their text.
+// SysfsTree is the sysfs of an imaginary machine. It maps the names of files to their text.
 type SysfsTree map[string]string
 
 // SysfsServer describes a regular machine, numbered as Intel's are: one thread of

@@ -1,4 +1,4 @@
-package systemtest
+package test
 
 import (
 	"io/fs"
@@ -19,8 +19,8 @@ func TestSlurm(t *testing.T) {
 	}
 	const node = "secretnode"
 	dir, root := t.ArtifactDir(), testutil.Root(t)
-	testdata := filepath.Join(root, "test/system/testdata")
-	run(t, dir, []string{"ATOMSTRESS=" + testutil.Build(t, "./cmd/atomstress")},
+	testdata := filepath.Join(root, "test/testdata")
+	run(t, dir, "env", "ATOMSTRESS="+atomstress(t),
 		"unshare", "--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc",
 		filepath.Join(testdata, "cluster.sh"), t.TempDir(), node,
 		filepath.Join(testdata, "fleet.sh"), filepath.Join(root, "scripts/slurm.sh"), node)

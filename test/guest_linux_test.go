@@ -1,4 +1,4 @@
-package systemtest
+package test
 
 import (
 	"encoding/json"
@@ -28,9 +28,10 @@ type guest struct {
 const cpusPerSocket = 4
 
 func boot(t *testing.T, sockets int, spread []int, steps string) guest {
+	script := testutil.Shared(t, "bin/numa-guest")
 	need(t, "qemu-system-x86_64", "busybox", "cpio")
 	g := guest{t.ArtifactDir(), sockets, map[string][]int{"compact": {0, 1, 2, 3}, "cores": {0, 2, 4, 6}, "spread": spread}}
-	progress := run(t, ".", nil, testutil.Shared(t, "bin/numa-guest"), "--sockets", fmt.Sprint(sockets), "--cores", "2", "--threads", "2",
+	progress := run(t, ".", script, "--sockets", fmt.Sprint(sockets), "--cores", "2", "--threads", "2",
 		"--timeout", "900", "--out", g.out, testutil.Build(t, "./cmd/atomstress", "GOARCH=amd64"), "testdata/guest.sh",
 		"--", fmt.Sprintf("sh guest.sh 'placements %d' %s", sockets-1, steps))
 	t.Log(progress)
