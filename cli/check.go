@@ -55,8 +55,7 @@ type storedBaseline struct {
 }
 
 func (c *checkCmd) Run(a *app) error {
-	const hangAfter = 10 * time.Second
-	sweep := sweepCmd{Time: c.Time, CPUs: c.CPUs, Sockets: c.Sockets, WholeMachine: c.WholeMachine, Out: c.Out, Force: c.Force, NoProfile: true, HangAfter: hangAfter}
+	sweep := sweepCmd{Time: c.Time, CPUs: c.CPUs, Sockets: c.Sockets, WholeMachine: c.WholeMachine, Out: c.Out, Force: c.Force, NoProfile: true}
 	if err := sweep.validate(); err != nil {
 		return err
 	}

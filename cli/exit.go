@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/atomstress/atomstress/sweep"
 )
@@ -38,23 +35,6 @@ func (e exitError) Error() string {
 
 func (e exitError) Unwrap() error { return e.err }
 
-// interruptible returns a context that the first signal ends. A second signal
-// has its usual effect.
-func interruptible() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		cause := exitError{exitTerminated, errors.New("terminated")}
-		if <-signals == os.Interrupt {
-			cause = exitError{exitInterrupted, errors.New("interrupted")}
-		}
-		signal.Stop(signals)
-		cancel(cause)
-	}()
-	return ctx
-}
-
 // exitCode reports err and returns the status that it stands for.
 func exitCode(ctx context.Context, err error, stderr io.Writer) int {
 	if err == nil {
@@ -64,6 +44,9 @@ func exitCode(ctx context.Context, err error, stderr io.Writer) int {
 		err = cause
 	}
 	exit := exitError{exitUsage, err}
+	if _, short := errors.AsType[*sweep.Shortfall](err); short {
+		exit.code = exitCannotJudge
+	}
 	if _, violated := errors.AsType[*sweep.Violation](err); violated {
 		exit.code = exitViolation
 	} else {

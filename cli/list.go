@@ -2,12 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
-	"text/tabwriter"
+	"strings"
 
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/preset"
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
@@ -26,7 +26,7 @@ func (c *listCmd) Run(a *app) error {
 	if len(names) == 0 {
 		names = offered.Names()
 	}
-	out := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	out := new(strings.Builder)
 	for _, name := range names {
 		s, err := offered.Find(name)
 		if err != nil {
@@ -35,32 +35,42 @@ func (c *listCmd) Run(a *app) error {
 		listScenario(out, s)
 	}
 	if len(c.Scenarios) == 0 {
-		fmt.Fprintln(out, "Presets (sweep --preset NAME):")
+		presets := listing("    ")
 		for _, p := range preset.All() {
-			fmt.Fprintf(out, "    %s\t%s\n", p.Name, p.Purpose)
+			presets.Add(p.Name, p.Purpose)
 		}
+		fmt.Fprintf(out, "Presets (sweep --preset NAME):\n%s", presets)
 	}
-	return out.Flush()
+	_, err = fmt.Fprint(a.stdout, out)
+	return err
 }
 
-func listScenario(out io.Writer, s scenarios.Scenario) {
-	fmt.Fprintf(out, "%s: %s\n  variants (* runs by default):\n", s.Name, s.Purpose)
+// listing is a table of names, each on one line with what it means.
+func listing(indent string) *text.Table {
+	t := text.NewTable(text.Left(""), text.Left(""))
+	t.Indent = indent
+	return t
+}
+
+func listScenario(out *strings.Builder, s scenarios.Scenario) {
+	variants, params := listing("  "), listing("    ")
 	for _, v := range s.Variants {
-		mark := " "
+		mark := "  "
 		if slices.Contains(s.Defaults, v.Name) {
-			mark = "*"
+			mark = "* "
 		}
-		fmt.Fprintf(out, "  %s %s\t%s\n", mark, v.Name, v.Purpose)
+		variants.Add(mark+v.Name, v.Purpose)
+	}
+	fmt.Fprintf(out, "%s: %s\n  variants (* runs by default):\n%s", s.Name, text.Plain(s.Purpose), variants)
+	for _, p := range s.Params {
+		params.Add(p.Name+"="+p.Default, p.Purpose+" ["+p.Range+"]")
 	}
 	if len(s.Params) > 0 {
-		fmt.Fprintln(out, "  parameters:")
+		fmt.Fprintf(out, "  parameters:\n%s", params)
 	}
-	for _, p := range s.Params {
-		fmt.Fprintf(out, "    %s=%s\t%s [%s]\n", p.Name, p.Default, p.Purpose, p.Range)
-	}
-	fmt.Fprintf(out, "  yardstick: %s, %s\n", s.Yardstick.Name, s.Yardstick.Purpose)
+	fmt.Fprintf(out, "  reference workload: %s\n", text.Plain(s.Yardstick.Name+", "+s.Yardstick.Purpose))
 	if s.Blind != "" {
-		fmt.Fprintf(out, "  its check cannot see: %s\n", s.Blind)
+		fmt.Fprintf(out, "  its check cannot see: %s\n", text.Plain(s.Blind))
 	}
 	fmt.Fprintln(out)
 }

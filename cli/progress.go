@@ -47,7 +47,7 @@ func (a *app) follow(config *sweep.Config) *progress {
 	return p
 }
 
-// end follows the planned runs. Later looks announce themselves, and must leave
+// end follows the planned runs. Re-measurements announce themselves, and must leave
 // no line under the verdict.
 func (p *progress) end() {
 	p.clear()

@@ -98,7 +98,7 @@ func writeSelftest(w io.Writer, r *gate.SelftestReport, doubts string) error {
 		verdict += ". The machine is too noisy for sweeps of this length to settle much: see atomstress doctor, or give more --time."
 	}
 	for _, sentence := range append(failures, verdict) {
-		lines = append(lines, wrapped(sentence)...)
+		lines = append(lines, strings.TrimSuffix(text.Paragraph("", "  ", sentence), "\n"))
 	}
 	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 	return err

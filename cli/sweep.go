@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/alecthomas/kong"
+
+	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -16,12 +19,11 @@ func init() {
 	register[sweepCmd]("sweep", "Measure scenarios over worker counts: findings, a table, a result file and plots.")
 }
 
-// A flag whose zero would be a mistake is a pointer, to tell that from its absence.
 type sweepCmd struct {
 	Scenarios []string `arg:"" optional:"" name:"scenario" help:"What to measure (default: fetch-or lwlock bufstate). See atomstress list."`
 
 	Variants []string `group:"What" placeholder:"A,B" help:"What to compare. The first is the reference for ratios. A name may carry settings, as in tuned:spin=100 or tuned:place=spread."`
-	Workers  *string  `group:"What" placeholder:"LIST" help:"Worker counts: 1,2,8 or 1..16 or 8..64+8 or 1..512*2; cpus and 3cpus count usable CPUs."`
+	Workers  string   `group:"What" placeholder:"LIST" help:"Worker counts: 1,2,8 or 1..16 or 8..64+8 or 1..512*2; cpus and 3cpus count usable CPUs."`
 	Set      []string `group:"What" sep:"none" placeholder:"NAME=V1,V2" help:"Set a parameter. Several values, or a range such as 0..100+25 or 100ns..10us*10, make another axis."`
 	Preset   []string `group:"What" xor:"source" placeholder:"NAME" help:"Run a named plan, or several."`
 	Plan     string   `group:"What" xor:"source" placeholder:"RESULT" help:"Run the plan of a stored result."`
@@ -32,15 +34,15 @@ type sweepCmd struct {
 	Sockets      string   `group:"Where" placeholder:"LIST" help:"Use only these sockets."`
 	C2C          string   `group:"Where" name:"c2c" placeholder:"FILE" help:"Place workers by the groups in this map from atomstress c2c, and mark their edges."`
 	Mem          []string `group:"Where" placeholder:"LIST" help:"Home of the shared state: local (the default), remote, interleave, or a node number."`
-	Sched        string   `group:"Where" placeholder:"kernel|go" help:"Workers are pinned threads (kernel, the default) or plain goroutines (go)."`
+	Sched        string   `group:"Where" placeholder:"kernel|go" help:"Workers are pinned threads (kernel) or plain goroutines (go). The default is kernel, unless a variant needs the Go scheduler."`
 	WholeMachine bool     `group:"Where" help:"Refuse to run on part of the machine."`
 
 	Time      *time.Duration `group:"How long" placeholder:"D" help:"Budget for the whole sweep, such as 30s or 10m."`
-	Runs      *decimal       `group:"How long" placeholder:"N" help:"Fresh starts for each point (default: 6 or more)."`
-	Slice     *time.Duration `group:"How long" placeholder:"D" help:"How long each variant is timed before the next has its turn (default: found for each point)."`
-	Precision *lossThreshold `group:"How long" placeholder:"PERCENT" help:"Stop once every ratio's interval is this tight, such as 1%."`
+	Runs      decimal        `group:"How long" placeholder:"N" help:"Fresh starts for each point (default: 6 or more)."`
+	Slice     time.Duration  `group:"How long" placeholder:"D" help:"How long each variant is timed before the next (default: found for each point)."`
+	Precision lossThreshold  `group:"How long" placeholder:"PERCENT" help:"Stop once every ratio's interval is this tight, such as 1%. Exits 4 if the time runs out first."`
 	NoProfile bool           `group:"How long" help:"Count no metrics, such as failed compare-and-swaps or latency."`
-	HangAfter time.Duration  `group:"How long" default:"10s" placeholder:"D" help:"How long without progress counts as a hang (default 10s), and how long a --command may take (default 2m)."`
+	HangAfter time.Duration  `group:"How long" placeholder:"D" help:"How long without progress counts as a hang (default 10s), and how long a --command may take (default 2m)."`
 	Seed      *decimal       `group:"How long" placeholder:"N" help:"Seed for the order and the memory layout (default: random)."`
 	DryRun    bool           `group:"How long" help:"Print the plan and its duration, and measure nothing."`
 	Sysroot   string         `group:"How long" placeholder:"DIR" help:"With --dry-run, plan for the machine that topo --capture saved."`
@@ -58,7 +60,7 @@ type sweepCmd struct {
 }
 
 func (*sweepCmd) Help() string {
-	return `Every point is measured in several fresh runs, in which the variants take turns and their state is checked. What was finished survives an interruption.
+	return `Every point is measured in several fresh runs, in which the variants are interleaved and their state is checked. What was finished survives an interruption.
 
 Examples:
 
@@ -75,13 +77,17 @@ Examples:
   atomstress sweep --resume atomstress-out/20260301-093000-1`
 }
 
-func (c *sweepCmd) Run(a *app) error {
+func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
+	typed := typedIn(parsed)
+	if err := typed.refuseBlank(); err != nil {
+		return err
+	}
 	config, err := c.configure(a)
 	if err != nil {
 		return err
 	}
 	if c.DryRun {
-		return a.describePlan(config)
+		return c.describePlan(a, config, typed)
 	}
 	budget := config.Budget
 	if c.Against != "" {
@@ -103,6 +109,7 @@ func (c *sweepCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	out.started = true
 	err = session.Measure(a.ctx)
 	progress.end()
 	if err != nil {
@@ -115,13 +122,16 @@ func (c *sweepCmd) Run(a *app) error {
 		spent, _ := session.Spent()
 		verdict := a.judge(session, nil, c.verdictFlags, budget-spent, dir.plots)
 		fmt.Fprintf(a.stderr, "wrote %s and %s\n", dir.file(results.FileName), dir.file(sweep.OldFile))
-		return errors.Join(session.Close(), verdict)
+		return errors.Join(session.Close(), verdict, session.Shortfall())
 	}
 	if err := session.Close(); err != nil {
 		return err
 	}
+	if len(session.Result().Series) == 0 {
+		return session.Shortfall()
+	}
 	spent, timed := session.Spent()
-	return out.present(session.Result(), spent, timed, dir)
+	return errors.Join(out.present(session.Result(), spent, timed, dir), session.Shortfall())
 }
 
 // sweepDir is where a sweep writes, and where it draws unless that is empty.
@@ -143,12 +153,12 @@ func (a *app) abandon(session *sweep.Session, dir sweepDir, against string, caus
 		a.warnf("%v", err)
 	}
 	fmt.Fprintf(a.stderr, "%d finished series are in %s\n", len(session.Result().Series), dir.file(results.FileName))
-	if _, violated := errors.AsType[*sweep.Violation](cause); !violated {
+	if _, violated := errors.AsType[*sweep.Violation](cause); !violated || session.Result().Header.Plan.Programs != nil {
 		resume := []string{"atomstress", "sweep", "--resume", dir.path}
 		if against != "" {
 			resume = append(resume, "--against", against)
 		}
-		resume = append(resume, commandWords(session.Result().Header.Plan.Programs)...)
+		resume = append(resume, command.Flags(session.Result().Header.Plan.Programs)...)
 		fmt.Fprintf(a.stderr, "to finish: %s\n", text.Shell(resume...))
 	}
 	return cause

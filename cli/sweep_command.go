@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"slices"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/atomstress/atomstress/internal/command"
-	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -25,26 +21,6 @@ type commandFlags struct {
 }
 
 func (f commandFlags) request() command.Request { return command.Request(f) }
-
-// AfterApply, which kong calls, passes --hang-after on to the commands only if it
-// was typed, since they have a default of their own.
-func (c *sweepCmd) AfterApply(parsed *kong.Context) error {
-	if slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "hang-after" }) {
-		c.Limit = c.HangAfter
-	}
-	return nil
-}
-
-func commandWords(p *results.Programs) []string { return command.Flags(p) }
-
-// withCommands adds the commands to a scenario of offered, and has c ask for it.
-func (c *sweepCmd) withCommands(a *app, offered *plan.Catalog, stored *results.Result) (*results.Programs, error) {
-	asked := plan.Request{Presets: c.Preset, Scenarios: c.Scenarios, Overrides: plan.Overrides{Variants: c.Variants, Set: c.Set, Sched: c.Sched}}
-	p, err := c.request().Join(offered, &asked, stored, c.Resume != "", func(text string) { a.warnf("%s", text) })
-	c.Scenarios, c.Variants, c.Set = asked.Scenarios, asked.Variants, asked.Set
-	c.NoProfile = c.NoProfile || p != nil && c.Scenarios[0] == command.Scenario
-	return p, err
-}
 
 func (f commandFlags) recordedIn(p *results.Programs) commandFlags {
 	return commandFlags(f.request().Only(p))

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -13,64 +15,59 @@ import (
 )
 
 // describePlan is --dry-run. Scripts read its last line.
-func (a *app) describePlan(config sweep.Config) error {
-	durations, err := sweep.Estimate(config)
+func (c *sweepCmd) describePlan(a *app, config sweep.Config, parsed typedFlags) error {
+	outline, err := sweep.Preview(config)
 	if err != nil {
 		return err
 	}
-	warnings, err := sweep.Warnings(config)
-	if err != nil {
-		return err
-	}
-	for _, warning := range warnings {
+	for _, warning := range outline.Warnings {
 		a.warnf("%s", text.Plain(warning))
-	}
-	outlines, err := sweep.Preview(config)
-	if err != nil {
-		return err
-	}
-	byPoint := map[results.Key]sweep.Outline{}
-	for _, o := range outlines {
-		byPoint[o.Point] = o
 	}
 	var out strings.Builder
 	host, p := config.Header.Machine, config.Header.Plan
 	fmt.Fprintf(&out, "%s, %s\n", host.Class, machine.Using(host))
 	for _, e := range p.Experiments {
-		var settings []string
-		for _, name := range slices.Sorted(maps.Keys(e.Params)) {
-			settings = append(settings, name+"="+strings.Join(e.Params[name], ","))
-		}
-		fmt.Fprintf(&out, "\n%s %s\n", e.Scenario, strings.Join(settings, " "))
-		fmt.Fprintf(&out, "  variants  %s, and the yardstick %s\n", strings.Join(e.Variants, ", "), e.Yardstick)
-		fmt.Fprintf(&out, "  workers   %s\n", strings.Trim(fmt.Sprint(e.Counts), "[]"))
-		fmt.Fprintf(&out, "  slice     %s\n", perCount(e, byPoint, func(o sweep.Outline) string { return o.Slice.String() }))
-		fmt.Fprintf(&out, "  rounds    %s\n", perCount(e, byPoint, func(o sweep.Outline) string { return fmt.Sprint(o.Rounds) }))
-		fmt.Fprintf(&out, "  where     place=%s mem=%s sched=%s\n", strings.Join(e.Places, ","), strings.Join(e.Mems, ","), e.Sched)
+		describeExperiment(&out, e, outline)
 	}
-	out.WriteString("\nIn a round each variant is timed for one slice, as is the yardstick, a fixed workload that shows\n" +
-		"when the machine itself changes. Slices and rounds are for each count of workers, in one run. A\n" +
-		"workload that stalls or warms up will get longer slices, and fewer rounds.\n")
+	out.WriteString("\n" + text.Paragraph("", "", "In a round each variant is timed for one slice, as is a fixed reference workload that shows when the machine itself changes. "+
+		"Slices and rounds are for each count of workers, in one run. A workload that stalls or warms up will get longer slices, and fewer rounds."))
 	if p.Programs != nil {
-		fmt.Fprintf(&out, "\nA command runs once in a round, so the rounds and the times here hold only if it is quick:\n  %s\n", text.Plain(text.Shell(commandWords(p.Programs)...)))
+		fmt.Fprintf(&out, "\nA command runs once in a round, so the rounds and the times here hold only if it is quick:\n  %s\n", text.Plain(text.Shell(command.Flags(p.Programs)...)))
 	}
-	runs := text.Count(outlines[0].Runs, "run")
+	runs := text.Count(outline.Runs, "run")
 	if p.Runs == 0 {
 		runs += " or more"
 	}
-	fmt.Fprintf(&out, "\n%s, each in %s; the least that would do is --time %v\n", text.Count(len(outlines), "point"), runs, durations.Least)
+	fmt.Fprintf(&out, "\n%s, each in %s; the least that would do is --time %v\n", text.Count(len(outline.Slices), "point"), runs, outline.Least)
 	if p.Precision > 0 {
 		fmt.Fprintf(&out, "it ends sooner if every ratio comes within ±%.3g%%\n", 100*p.Precision)
 	}
+	// These flags do not show in the plan, and take effect only in a real sweep.
+	if later := parsed.among("against", "threshold", "absolute", "unsure", "other-machine", "no-profile", "hang-after", "seed", "rate", "duration", "decimal", "unit", "label", "force", "full", "no-plots"); len(later) > 0 {
+		out.WriteString(text.Paragraph("", "  ", "it would run with "+text.List(later)))
+	}
+	fmt.Fprintf(&out, "it would write to %s\n", text.Plain(cmp.Or(config.Dir, "a new folder under atomstress-out")))
 	_, err = fmt.Fprintf(a.stdout, "%sestimated time: %v\n", out.String(), config.Budget)
 	return err
 }
 
-// perCount gives a figure for each of e's worker counts, at its first setting.
-func perCount(e results.Experiment, outlines map[results.Key]sweep.Outline, figure func(sweep.Outline) string) string {
-	var figures []string
-	for _, point := range e.Points()[:len(e.Counts)] {
-		figures = append(figures, figure(outlines[point.Key()]))
+func describeExperiment(out *strings.Builder, e results.Experiment, outline sweep.Outline) {
+	heading := []string{e.Scenario}
+	for _, name := range slices.Sorted(maps.Keys(e.Params)) {
+		heading = append(heading, name+"="+strings.Join(e.Params[name], ","))
 	}
-	return strings.Join(figures, " ")
+	// The first setting stands for all.
+	var workers, lengths, rounds []string
+	for _, point := range e.Points()[:len(e.Counts)] {
+		if length, planned := outline.Slices[point.Key()]; planned {
+			workers, lengths, rounds = append(workers, fmt.Sprint(point.Workers)), append(lengths, length.String()), append(rounds, fmt.Sprint(outline.Rounds[point.Key()]))
+		}
+	}
+	table := listing("  ")
+	table.Add("variants", strings.Join(e.Variants, ", ")+", and the reference workload "+e.Yardstick)
+	table.Add("workers", strings.Join(workers, " "))
+	table.Add("slice", strings.Join(lengths, " "))
+	table.Add("rounds", strings.Join(rounds, " "))
+	table.Add("where", fmt.Sprintf("place=%s mem=%s sched=%s", strings.Join(e.Places, ","), strings.Join(e.Mems, ","), e.Sched))
+	fmt.Fprintf(out, "\n%s\n%s", text.Plain(strings.Join(heading, " ")), table)
 }

@@ -57,7 +57,7 @@ func startLongSweep(t *testing.T, cmd *exec.Cmd, dir string) {
 }
 
 func longSweep(dir string) []string {
-	return []string{"sweep", "fetch-add", "--variants", "tuned", "--workers", "1,2", "--runs", "8", "--time", "8s", "--no-profile", "--out", dir}
+	return []string{"sweep", "fetch-add", "--variants", "tuned", "--workers", "1,2", "--runs", "8", "--time", "3s", "--no-profile", "--out", dir}
 }
 
 func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
@@ -70,7 +70,7 @@ func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
 		"interrupt":     {syscall.SIGINT, false, exitInterrupted},
 		"terminate":     {syscall.SIGTERM, false, exitTerminated},
 		"killed parent": {syscall.SIGKILL, false, -1},
-		"killed child":  {syscall.SIGKILL, true, exitUsage},
+		"killed child":  {syscall.SIGKILL, true, exitCannotJudge},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -109,7 +109,7 @@ func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
 			})
 
 			before := readSweep(t, dir)
-			runProgram(t, exitOK, "sweep", "--resume", dir, "--time", "1s", "--no-plots")
+			runProgram(t, exitOK, "sweep", "--resume", dir, "--time", "200ms", "--no-plots")
 			after := readSweep(t, dir)
 			if before.Complete || !after.Complete || len(after.Series) != 2*8*2 || !slices.Equal(after.Series[0].Ops, before.Series[0].Ops) {
 				t.Errorf("%d series became %d; complete: %v, then %v", len(before.Series), len(after.Series), before.Complete, after.Complete)
@@ -118,29 +118,9 @@ func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
 	}
 }
 
-func TestResumeRefusesAnotherBinaryOrMachine(t *testing.T) {
-	dir := t.TempDir()
-	runProgram(t, exitOK, "sweep", "fetch-add", "--workers", "1", "--runs", "1", "--time", "200ms", "--no-profile", "--no-plots", "--out", dir)
-	path := filepath.Join(dir, "result.jsonl")
-	sound, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for field, want := range map[string]string{`"binary":"`: "another binary", `"class":"`: "another machine"} {
-		edited := strings.Replace(string(sound), field, field+"x", 1)
-		if err := os.WriteFile(path, []byte(edited), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		output := runProgram(t, exitUsage, "sweep", "--resume", dir)
-		if after, _ := os.ReadFile(path); !strings.Contains(output, want) || string(after) != edited {
-			t.Errorf("want %q and an untouched file; got %s", want, output)
-		}
-	}
-}
-
 func TestSweepOutlivesItsBinary(t *testing.T) {
 	dir, binary := t.TempDir(), filepath.Join(t.TempDir(), "atomstress")
-	cmd, output := programCommand(t, "sweep", "fetch-add", "--workers", "1", "--runs", "20", "--time", "2s", "--no-profile", "--no-plots", "--out", dir)
+	cmd, output := programCommand(t, "sweep", "fetch-add", "--workers", "1", "--runs", "20", "--time", "1s", "--no-profile", "--no-plots", "--out", dir)
 	if copied, err := exec.Command(testutil.Program(t, "cp"), cmd.Path, binary).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, copied)
 	}

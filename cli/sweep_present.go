@@ -27,6 +27,9 @@ const (
 type presenter struct {
 	*app
 	full bool
+	// started is set once the warnings that were known beforehand, which come in order of
+	// importance, are printed. Later ones are about the figures, and none is withheld.
+	started bool
 	// warned counts lines, and withheld the warnings for which none were left.
 	warned, withheld int
 }
@@ -37,7 +40,7 @@ func (p *presenter) warn(warning string) {
 		return
 	}
 	lines := report.Paragraph("warning: "+warning, 4)
-	if p.warned+len(lines) > warningLines {
+	if !p.started && (p.withheld > 0 || p.warned+len(lines) > warningLines) {
 		p.withheld++
 		return
 	}

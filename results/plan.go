@@ -23,6 +23,8 @@ type Plan struct {
 	// the harness.
 	Runs int    `json:"runs,omitempty"`
 	Seed uint64 `json:"seed,omitempty"`
+	// Slice is the length of every slice, if the user chose one.
+	Slice time.Duration `json:"slice_ns,omitempty"`
 	// Precision, as a fraction, ends the sweep once every ratio is that tight.
 	Precision float64 `json:"precision,omitempty"`
 	// NoProfile leaves out the instrumented slices.

@@ -53,6 +53,7 @@ func lockVariants(timed map[string]lockBuild, instrumented lockBuild) []Variant 
 func nimbleVariant(timed map[string]lockBuild, instrumented lockBuild) Variant {
 	return Variant{
 		Name: "nimble", Purpose: "tuned with wakeup=once, shared=fetch-add and a spin of at least 8",
+		Ignores: paramNames(lockWakeup.Param, lockShared.Param),
 		Build: func(env *Env) Workload {
 			return (&lockRig{Env: env, strategy: "tuned", config: nimble(lockConfig(env))}).build(timed, instrumented)
 		},

@@ -10,7 +10,7 @@ import (
 
 var (
 	preemptEvery = intParam("preempt", "one hold in so many loses its CPU, or 0 for none", 0, 0, 1_000_000_000)
-	preemptFor   = durationParam("preempt-for", "how long such a holder sleeps", time.Millisecond, longestWork)
+	preemptFor   = durationParam("preempt-for", "how long such a holder sleeps", time.Millisecond, longestWork).needing(preemptEvery.Param)
 
 	preemptParams = []Param{preemptEvery.Param, preemptFor.Param}
 )
@@ -43,9 +43,11 @@ func (p *preempter) hold() {
 
 var errNoPreempter = errors.New("only the strategies' holders can be preempted; leave out this variant, or set preempt=0")
 
-// withoutPreemption has a sweep refuse to preempt these variants before it starts.
+// withoutPreemption marks variants that are not PostgreSQL's lock. They have none of
+// its options, and a sweep refuses to preempt them before it starts.
 func withoutPreemption(variants []Variant) []Variant {
 	for i, v := range variants {
+		variants[i].Ignores = paramNames(slices.Concat(lockParams, []Param{lwlockSublocks.Param, preemptFor.Param})...)
 		variants[i].Caveat = func(params map[string][]string) (warning string, err error) {
 			if slices.ContainsFunc(params[preemptEvery.Name], func(every string) bool { return every != preemptEvery.Default }) {
 				return "", errNoPreempter

@@ -58,9 +58,12 @@ type Variant struct {
 	Purpose string
 	// Build makes the shared state for one run.
 	Build func(*Env) Workload
-	// GoScheduled marks a variant that parks through the Go scheduler, and so
-	// pays for a thread hand-off under --sched kernel.
+	// GoScheduled marks a variant that waits in the Go scheduler. It and those that
+	// it is compared with run under --sched go, and --sched kernel is refused.
 	GoScheduled bool
+	// Ignores names the parameters that change nothing in this variant. A sweep refuses
+	// to set one that none of its variants uses.
+	Ignores []string
 	// Caveat, if set, is given each parameter's values before a sweep. It returns
 	// a warning, or none, or an error if the variant cannot be measured rightly.
 	Caveat func(params map[string][]string) (warning string, err error)

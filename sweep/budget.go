@@ -10,89 +10,14 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// shortestCut is how far a tight budget may shorten the slices of heavily
-// oversubscribed points.
-const shortestCut = 250 * time.Millisecond
-
-// Durations says how long a plan takes.
-type Durations struct {
-	// Least gives every run one round.
-	Least time.Duration
-	// Default is the budget to use when the user names none.
-	Default time.Duration
-	// Uncut is the least at which no slice has to be cut short.
-	Uncut time.Duration
-}
-
-// Estimate works out the durations of c's plan without running anything.
-func Estimate(c Config) (Durations, error) {
-	points, err := c.points()
-	if err != nil {
-		return Durations{}, err
-	}
-	runs := cmp.Or(c.Header.Plan.Runs, plan.MinRuns)
-	d := Durations{Uncut: roundUp(withMargin(totalCost(points, runs)))}
-	cutSlices(points, 0)
-	least := totalCost(points, runs)
-	// A big machine has more to show, and its owner expects to wait for it.
-	n := time.Duration(len(points))
-	generous := n * min(12*time.Second, time.Duration(len(c.machine.CPUs))*100*time.Millisecond)
-	d.Least = roundUp(least)
-	d.Default = roundUp(max(min(time.Minute, n*6*time.Second), least*2, generous))
-	return d, nil
-}
-
-// Outline is how one point would be measured if its pilot found nothing that
-// needs longer slices or a warm-up.
-type Outline struct {
-	Point results.Key
-	Slice time.Duration
-	// Runs is how many it gets at least, each of so many Rounds.
-	Runs, Rounds int
-}
-
-// Preview works out how c's budget would be spent, without running anything.
-func Preview(c Config) ([]Outline, error) {
-	points, err := c.points()
-	if err != nil || len(points) == 0 {
-		return nil, err
-	}
-	runs, left := cmp.Or(c.Header.Plan.Runs, plan.MinRuns), c.Budget
-	if slices.ContainsFunc(points, func(p *point) bool { return !p.fitted }) {
-		left -= time.Duration(trialShare * float64(left))
-	}
-	c.lengthenSlices(points)
-	fitSlices(points, runs, left)
-	if c.Header.Plan.Runs == 0 {
-		left = left * 2 / 3
-		runs = runsFor(points, left)
-	}
-	extra := evenExtra(points, shortOf(runs), left)
-	outlines := make([]Outline, len(points))
-	for i, p := range points {
-		outlines[i] = Outline{p.key, p.slice, runs, 1 + int(extra/p.roundCost())}
-	}
-	return outlines, nil
-}
-
-// unusedTime returns the time for finishing an interrupted sweep: what it has
-// left of its budget, or the least that will do.
-func (c *Config) unusedTime() (time.Duration, error) {
-	stored := c.resumed
-	points, err := c.points()
-	if err != nil || stored.Complete {
-		return 0, err
-	}
-	restore(points, stored)
-	left := stored.Header.Plan.Time
-	for _, p := range points {
-		for _, series := range p.series[results.Yardstick] {
-			left -= p.overheadCost() + time.Duration(len(series.NS)+series.SetAside)*p.roundCost()
-		}
-	}
-	cutSlices(points, 0)
-	return roundUp(max(left, totalCost(points, cmp.Or(c.Header.Plan.Runs, plan.MinRuns)))), nil
-}
+const (
+	// shortestCut is how far a tight budget may shorten the slices of heavily
+	// oversubscribed points.
+	shortestCut = 250 * time.Millisecond
+	// A sweep may end late by lateness before its points get fewer runs, and by grace
+	// before it is cut off. A long one is allowed more.
+	lateness, grace = time.Second, 3 * time.Second
+)
 
 // withMargin leaves room for costs that turn out higher than estimated.
 func withMargin(d time.Duration) time.Duration { return d * 5 / 4 }
@@ -129,7 +54,7 @@ func (c *Config) lengthenSlices(points []*point) {
 	const slicesEach, longest = 50, 200 * time.Millisecond
 	ample := min(longest, c.timeEach(points)/slicesEach).Truncate(time.Millisecond)
 	for _, p := range points {
-		if !p.fitted && p.Workers > 1 && c.slice == 0 {
+		if !p.fitted && p.Workers > 1 && c.Header.Plan.Slice == 0 {
 			p.slice = max(p.slice, ample)
 		}
 	}
@@ -150,8 +75,8 @@ func fitSlices(points []*point, runs int, within time.Duration) {
 	}
 }
 
-// fitWarmUps gives up the dearest waits for a steady state until the plan fits the
-// time with the shortest slices. What was to wait is then unsettled.
+// fitWarmUps gives up the longest waits for a steady state until the plan fits the
+// time with the shortest slices. What was to wait is then marked as still changing.
 func fitWarmUps(points []*point, runs int, within time.Duration) {
 	type wait struct {
 		*variant
@@ -177,22 +102,22 @@ func fitWarmUps(points []*point, runs int, within time.Duration) {
 	}
 }
 
-// fit cuts the tried plan to the time that is left, and returns how many runs
+// fit cuts the plan to the time that the trial runs left, and returns how many runs
 // each point can have at least.
 func (s *Session) fit() (runs int, err error) {
-	runs = cmp.Or(s.result.Header.Plan.Runs, plan.MinRuns)
+	runs = s.config.plannedRuns()
 	if s.config.like == nil {
 		fitWarmUps(s.points, runs, s.left()*4/5)
 	}
 	fitSlices(s.points, runs, s.left())
 	// Somewhat late is better than with too few runs.
-	for runs > s.fewestRuns() && totalCost(s.points, runs) > s.left()+s.config.Reserve+max(time.Second, s.config.Budget/10) {
+	for runs > s.fewestRuns() && totalCost(s.points, runs) > s.left()+s.config.Reserve+max(lateness, s.config.Budget/10) {
 		runs--
 	}
 	switch {
 	case s.hopeless():
 		return 0, errOverdue
-	case runs < cmp.Or(s.result.Header.Plan.Runs, plan.MinRuns):
+	case runs < s.config.plannedRuns():
 		err = s.warn(fmt.Sprintf("the workloads are slow to start and finish, so each point gets only %d runs; give more --time", runs))
 	}
 	return runs, err

@@ -43,7 +43,7 @@ func TestTightBudgetCutsOnlyTheLongestSlices(t *testing.T) {
 	}
 }
 
-func TestAWarmUpThatDoesNotFitLeavesItsVariantUnsettled(t *testing.T) {
+func TestAWarmUpThatDoesNotFitMarksItsVariantAsStillChanging(t *testing.T) {
 	p := pointOf(1, 0, "soon", "late")
 	soon, late := p.variants[0], p.variants[1]
 	soon.timing, late.timing = results.Timing{WarmUp: 50 * time.Millisecond, Change: 2}, results.Timing{WarmUp: 2 * time.Second, Change: 0.25}

@@ -41,7 +41,7 @@ func slownessOf(opening time.Duration) int {
 // allow sets the deadline, and beyond it the limit, which leaves room for costs
 // that nobody could foresee.
 func (s *Session) allow(from, budget, reserve time.Duration) {
-	const grace, forFixedRuns = 3 * time.Second, 11 * time.Second
+	const forFixedRuns = 11 * time.Second
 	slowness := time.Duration(s.slowness)
 	s.deadline = from + budget
 	s.limit = s.deadline + reserve + max(slowness*grace, (budget+reserve)/5)

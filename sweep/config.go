@@ -53,10 +53,9 @@ type Config struct {
 	machine   *machine.Machine
 	catalog   plan.Catalog
 	simulator Simulator
-	// saved reports that machine is another computer's.
+	// root is where machine was read from, and saved reports that it is another computer.
+	root  string
 	saved bool
-	// slice, unless it is zero, is the length of every slice.
-	slice time.Duration
 	// patience is how long a workload may make no progress. Zero means 10 s.
 	patience time.Duration
 	// like is an earlier result whose slices and warm-ups are to be used again, and

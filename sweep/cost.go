@@ -24,25 +24,39 @@ func (p *point) sliceCost(length time.Duration) time.Duration {
 
 func (p *point) roundCost() (cost time.Duration) {
 	for _, v := range p.variants {
-		cost += p.turnCost(v, v.timing.Lead+p.sliceOf(v))
+		cost += p.variantCost(v, v.timing.Lead+p.sliceOf(v))
 	}
 	return time.Duration(p.builds) * cost
 }
 
-// turnCost is v's part of a round, with slices of that length. A command takes
+// variantCost is v's part of a round, with slices of that length. A command takes
 // what it takes.
-func (p *point) turnCost(v *variant, length time.Duration) time.Duration {
+func (p *point) variantCost(v *variant, length time.Duration) time.Duration {
 	if v.isCommand() {
 		return cmp.Or(v.timing.Slice, 10*time.Millisecond)
 	}
 	return p.sliceCost(length)
 }
 
-// untriedCost is the time for the pilots of p's commands.
+// untriedCost is the time for the trial runs of p's commands.
 func (p *point) untriedCost() (cost time.Duration) {
 	for _, v := range p.variants {
 		if v.isCommand() && !v.tried && p.runs == 0 {
-			cost += p.turnCost(v, 0)
+			cost += p.variantCost(v, 0)
+		}
+	}
+	return cost
+}
+
+// trialCost is the least time for the trial runs of p's workloads, each of which has a
+// child of its own, and another if it is to be instrumented.
+func (p *point) trialCost() (cost time.Duration) {
+	for _, v := range p.compared() {
+		if !v.isCommand() && !p.fitted {
+			cost += p.startCost() + p.sliceCost(p.slice)
+		}
+		if !v.isCommand() && !p.profiled {
+			cost += p.startCost()
 		}
 	}
 	return cost
@@ -70,7 +84,7 @@ func (p *point) leastCost() time.Duration { return p.overheadCost() + p.roundCos
 
 // goodCost is the time of a run that spends little of it on starting.
 func (p *point) goodCost() time.Duration {
-	if p.hasCommands() { // Each of their turns is a fresh start, and is best made a run.
+	if p.hasCommands() { // Each invocation is a fresh start, and is best made a run.
 		return max(7*p.overheadCost(), p.leastCost())
 	}
 	return max(7*p.overheadCost(), p.overheadCost()+2*p.roundCost())
@@ -88,13 +102,13 @@ func (p *point) remainingCost(runs int) time.Duration {
 	return time.Duration(max(0, runs-p.runs))*p.leastCost() + p.profileCost() + p.untriedCost()
 }
 
-// barestCost is the same with the shortest slices and pilots, and without warming
+// barestCost is the same with the shortest slices and trial runs, and without warming
 // up or profiling.
 func (p *point) barestCost(runs int) time.Duration {
 	slice := p.sliceCost(p.shortest)
 	run := time.Duration(len(p.children())) * p.startCost()
 	for _, v := range p.variants {
-		run += p.turnCost(v, p.shortest)
+		run += p.variantCost(v, p.shortest)
 	}
 	cost := time.Duration(max(0, runs-p.runs)*p.builds)*run + p.untriedCost()
 	for _, v := range p.compared() {

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,7 +24,7 @@ type run struct {
 
 	starting, draining time.Duration
 	slices             int
-	// commandCPU is the processor time of the commands' turns.
+	// commandCPU is the processor time of the commands' invocations.
 	commandCPU time.Duration
 }
 
@@ -31,7 +32,7 @@ func (s *Session) newRun(ctx context.Context, p *point) *run {
 	return &run{Session: s, ctx: ctx, point: p, seed: s.random.Uint64(), layout: s.random.Uint64()}
 }
 
-// start builds variants that share a crew, in a new child.
+// start builds variants that share their workers, in a new child.
 func (r *run) start(b *build, variants []*variant, instrumented bool) ([]harness.Instance, error) {
 	job := harness.Job{
 		Scenario: r.point.Scenario, Crew: *variants[0].workers, Roles: r.point.roles,
@@ -49,6 +50,7 @@ func (r *run) start(b *build, variants []*variant, instrumented bool) ([]harness
 	if err != nil {
 		return nil, err
 	}
+	started.bound = variants[0].bound
 	r.children, r.starting = append(r.children, started), r.starting+r.clock.now()-began
 	instances := make([]harness.Instance, len(variants))
 	for i := range instances {
@@ -69,6 +71,8 @@ type child struct {
 	conversation
 	build *build
 	job   harness.Job
+	// bound is that of its variants.
+	bound bool
 	// cpu is the processor time that it had used at its last reply.
 	cpu time.Duration
 }
@@ -76,7 +80,16 @@ type child struct {
 func (c *child) ask(request harness.Request) (harness.Reply, error) {
 	reply, err := c.conversation.ask(request)
 	c.cpu = max(c.cpu, reply.CPU)
-	return reply, err
+	return reply, blameEnvironment(err)
+}
+
+// blameEnvironment makes a shortfall of a child's failure, unless that was a
+// workload's fault or the sweep called it off.
+func blameEnvironment(err error) error {
+	if _, violated := errors.AsType[*Violation](err); err == nil || violated || errors.Is(err, errOverdue) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return &Shortfall{err}
 }
 
 func (r *run) startChild(b *build, job harness.Job) (c *child, err error) {
@@ -88,7 +101,7 @@ func (r *run) startChild(b *build, job harness.Job) (c *child, err error) {
 	}
 	process, err := b.start(r.ctx, job, r.clock, r.hear)
 	if err != nil {
-		return nil, err
+		return nil, blameEnvironment(err)
 	}
 	c.conversation, c.cpu = process, process.startCPU
 	return c, nil
@@ -159,7 +172,9 @@ func (r *run) finish() ([]harness.Reply, error) {
 		if replies[i], err = p.ask(harness.Request{Finish: true}); err != nil {
 			return nil, err
 		}
-		p.stop()
+		if p.stop(); p.bound && replies[i].Warning != "" {
+			return nil, misplacement{replies[i].Warning}
+		}
 	}
 	// The least seen, since one stall says nothing about the next child.
 	if start := (r.starting + r.clock.now() - began) / time.Duration(len(replies)); r.point.start == 0 || start < r.point.start || !r.trying && r.point.runs == 0 {

@@ -19,11 +19,11 @@ import (
 type point struct {
 	results.Point
 	key results.Key
-	// variants ends with the yardstick.
+	// variants ends with the reference workload.
 	variants []*variant
 	roles    []string
 	builds   int
-	// commandsOnly gives the yardstick one worker. Contention on one word is
+	// commandsOnly gives the reference workload one worker. Contention on one word is
 	// nothing like a whole program's, and would only add its own noise.
 	commandsOnly bool
 	// busy lists the CPUs on which any variant runs.
@@ -36,16 +36,19 @@ type point struct {
 	slice, shortest time.Duration
 	// needed is what the scenario and its workers need of any variant's slice.
 	needed time.Duration
-	// fitted reports that the timings were settled by a pilot or an earlier result.
+	// fitted reports that the timings were found by a trial run or taken from an earlier result.
 	fitted, profiled, placed bool
 	// start is the time to start and finish a child, and drain the time that a
 	// slice takes beyond its length, once a child has shown what they are.
 	start, drain time.Duration
+	// leftOut says why the point was given up, if it was.
+	leftOut string
 	// lastShare is the time that the last run was given.
 	lastShare time.Duration
 
 	// runs counts those finished.
 	runs, nextRun int
+	stopper       stopper
 	series        map[string][]results.Series
 }
 
@@ -55,6 +58,8 @@ type variant struct {
 	// workers is shared by the variants that share a child.
 	workers *harness.CrewConfig
 	timing  results.Timing
+	// bound reports that its memory must be somewhere else than local.
+	bound bool
 	// shorter is the part of the point's slice that this variant does without.
 	shorter float64
 
@@ -72,7 +77,7 @@ func (c *Config) points() ([]*point, error) {
 	var all []*point
 	seen := map[results.Key]bool{}
 	machine := c.Header.Machine
-	policy := sys.ReadSchedPolicy("", machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.machine.CPUs)))
+	policy := sys.ReadSchedPolicy(sys.Root(c.root), machine.Kernel, cmp.Or(machine.TotalCPUs, len(c.machine.CPUs)))
 	for _, e := range c.Header.Plan.Experiments {
 		scenario, err := c.catalog.Find(e.Scenario)
 		if err != nil {
@@ -102,11 +107,11 @@ func (c *Config) points() ([]*point, error) {
 			if err := c.checkThreads(p); err != nil {
 				return nil, err
 			}
-			p.chooseSlice(max(scenario.MinSlice, preset.MinSlice(c.Header.Plan, e.Scenario)), c.slice)
+			p.chooseSlice(max(scenario.MinSlice, preset.MinSlice(c.Header.Plan, e.Scenario)), c.Header.Plan.Slice)
 			all = append(all, p)
 		}
 	}
-	if c.like != nil && c.slice == 0 {
+	if c.like != nil && c.like.Header.Plan.Slice == c.Header.Plan.Slice {
 		adoptTimings(all, c.like)
 	}
 	return all, nil
@@ -124,7 +129,7 @@ func (c *Config) newPoint(at results.Point, scenario scenarios.Scenario) *point 
 	return p
 }
 
-// settingsOf reads the names of variants, and adds the yardstick.
+// settingsOf reads the names of variants, and adds the reference workload.
 func settingsOf(scenario scenarios.Scenario, names []string) ([]plan.Setting, error) {
 	settings := make([]plan.Setting, len(names), len(names)+1)
 	for i, name := range names {
@@ -137,7 +142,7 @@ func settingsOf(scenario scenarios.Scenario, names []string) ([]plan.Setting, er
 }
 
 // chooseSlice makes it dwarf the time to start and stop the workers, and hold
-// three turns of the scheduler, unless the user chose.
+// three scheduler periods, unless the user chose.
 func (p *point) chooseSlice(least, chosen time.Duration) {
 	const usual = 10 * time.Millisecond
 	p.shortest = max(2*time.Millisecond, time.Duration(p.Workers/10)*time.Millisecond, min(3*p.period, shortestCut), least)
@@ -220,12 +225,12 @@ func (p *point) count(series []results.Series) {
 		p.nextRun = max(p.nextRun, s.Run+1)
 		p.series[s.Variant] = append(p.series[s.Variant], s)
 	}
-	// The yardstick is written last, so a torn run does not count.
+	// The reference workload is written last, so a torn run does not count.
 	p.runs = len(p.series[results.Yardstick])
 }
 
-// narrow leaves only the named variants, until undo. One build keeps its yardstick,
-// and two are each other's.
+// narrow leaves only the named variants, until undo. One build keeps its reference
+// workload, and two are each other's.
 func (p *point) narrow(names []string) (undo func()) {
 	all := p.variants
 	p.variants = slices.DeleteFunc(slices.Clone(all), func(v *variant) bool {
@@ -234,10 +239,10 @@ func (p *point) narrow(names []string) (undo func()) {
 	return func() { p.variants = all }
 }
 
-// workloads is the variants that run in children, the yardstick among them.
+// workloads is the variants that run in children, the reference workload among them.
 func (p *point) workloads() []*variant {
 	return slices.DeleteFunc(slices.Clone(p.variants), (*variant).isCommand)
 }
 
-// compared is the variants without the yardstick.
+// compared is the variants without the reference workload.
 func (p *point) compared() []*variant { return p.variants[:len(p.variants)-1] }

@@ -72,7 +72,7 @@ func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse 
 }
 
 // keepRoused ends the short sleeps of a starting child's runtime, which the
-// monitor's slack makes long. A crew that has started needs none of them.
+// monitor's slack makes long. Workers that have started need none of them.
 func (p *process) keepRoused() (stop func()) {
 	done := make(chan struct{})
 	var rousing sync.WaitGroup
@@ -109,7 +109,7 @@ func runtimeSettings(c *harness.CrewConfig) []string {
 	return settings
 }
 
-// spawn starts a child for a crew, or with none a child that only describes itself.
+// spawn starts a child for some workers, or with none a child that only describes itself.
 func (b *build) spawn(ctx context.Context, c *harness.CrewConfig) (*process, error) {
 	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, harness.ChildArgument), replies: make(chan harness.Reply), clock: newClock(time.Now)}
 	p.cmd.Args[0] = os.Args[0]

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
@@ -45,10 +48,8 @@ type Request struct {
 	// Against is the path of another build to interleave with this one.
 	Against string
 
-	// Programs is the commands among the variants, and Catalog then holds the
-	// scenario that has them, in place of the built-in and extra ones.
-	Programs *results.Programs
-	Catalog  plan.Catalog
+	// Commands makes variants of shell commands.
+	Commands command.Request
 	// Warn, if set, receives the warnings of [Resolve] and of the sweep.
 	Warn      func(text string)
 	Simulator Simulator
@@ -60,14 +61,9 @@ func Resolve(r Request, extra ...scenarios.Scenario) (c Config, err error) {
 	if err := r.check(); err != nil {
 		return c, err
 	}
-	c = Config{Against: r.Against, Warn: r.Warn, catalog: r.Catalog, slice: r.Slice, patience: r.HangAfter, simulator: r.Simulator, saved: r.Sysroot != ""}
-	if c.catalog == nil {
-		if c.catalog, err = plan.NewCatalog(extra...); err != nil {
-			return c, err
-		}
-	}
-	if r.Stored != nil {
-		c.catalog.Update(r.Stored)
+	c = Config{Against: r.Against, Warn: r.Warn, root: r.root(), patience: r.HangAfter, simulator: r.Simulator, saved: r.Sysroot != ""}
+	if c.catalog, err = plan.NewCatalog(extra...); err != nil {
+		return c, err
 	}
 	if c.machine, err = r.readMachine(); err != nil {
 		return c, err
@@ -99,7 +95,7 @@ func (r *Request) check() error {
 		return fmt.Errorf("--time %v is out of range: give more than 0 and at most %v", r.Time, plan.LongestSweep)
 	case r.Runs < 0 || r.Runs > plan.MaxSeries:
 		return fmt.Errorf("--runs %d is out of range: give 1 or more, within the limit of %d series in a plan", r.Runs, plan.MaxSeries)
-	case r.Slice != 0 && (r.Slice < time.Millisecond || r.Slice > time.Hour):
+	case r.Slice != 0 && (r.Slice < plan.MinSlice || r.Slice > plan.MaxSlice):
 		return fmt.Errorf("--slice %v is out of range: give 1ms to 1h", r.Slice)
 	case r.HangAfter != 0 && r.HangAfter < 100*time.Millisecond:
 		return fmt.Errorf("--hang-after %v is too short: give at least 100ms", r.HangAfter)
@@ -110,15 +106,15 @@ func (r *Request) check() error {
 	case r.Stored != nil && len(r.Presets) > 0:
 		return errors.New("a stored plan and a preset cannot both be run: choose one")
 	case r.Resume != "" && (r.Stored == nil || r.changesPlan()):
-		return errors.New("--resume finishes a sweep as it was planned: to change the plan, use --plan")
+		return errors.New("--resume finishes a sweep as it was planned, and takes only --time, its commands, --against and its flags, --whole-machine, --hang-after, --full and --no-plots; to change the plan, use --plan")
 	}
 	return nil
 }
 
-// changesPlan passes over what it takes to give a sweep's commands again.
+// changesPlan allows the values that go with commands, which must be given again.
 func (r *Request) changesPlan() bool {
-	return r.Programs == nil && (len(r.Scenarios)+len(r.Variants)+len(r.Set) > 0 || r.NoProfile) ||
-		len(r.Places)+len(r.Mems) > 0 || r.Workers+r.Sched+r.CPUs+r.Sockets+r.C2C+r.Label != "" ||
+	return len(r.Set) > 0 && len(r.Commands.Command) == 0 || r.NoProfile ||
+		len(r.Scenarios)+len(r.Variants)+len(r.Places)+len(r.Mems) > 0 || r.Workers+r.Sched+r.CPUs+r.Sockets+r.C2C+r.Label != "" ||
 		r.Slice != 0 || r.Runs != 0 || r.Precision != 0 || r.Seed != nil
 }
 
@@ -130,10 +126,16 @@ func (r *Request) warnf(format string, args ...any) {
 
 func (c *Config) makePlan(r Request) (err error) {
 	request := plan.Request{
-		Presets: r.Presets, Scenarios: r.Scenarios,
+		Presets: r.Presets, Scenarios: r.Scenarios, Runs: r.Runs, Precision: r.Precision,
 		Overrides: plan.Overrides{Variants: r.Variants, Set: r.Set, Workers: r.Workers, Places: r.Places, Mems: r.Mems, Sched: r.Sched},
 	}
+	r.Commands.Limit = cmp.Or(r.Commands.Limit, r.HangAfter)
+	programs, err := r.Commands.Join(&c.catalog, &request, r.Stored, r.Resume != "", r.Warn)
+	if err != nil {
+		return err
+	}
 	if r.Stored != nil {
+		c.catalog.Update(r.Stored)
 		if request.Stored, err = plan.FromStored(r.Stored.Header.Plan, c.like != nil); err != nil {
 			return err
 		}
@@ -143,20 +145,35 @@ func (c *Config) makePlan(r Request) (err error) {
 	if err != nil {
 		return err
 	}
-	p.CPUs, p.Sockets, p.Programs = r.CPUs, r.Sockets, r.Programs
-	// Instrumented slices would tell nothing about the other build.
-	p.NoProfile = p.NoProfile || r.NoProfile || r.Against != ""
-	if r.Runs != 0 || r.Precision != 0 {
-		p.Runs, p.Precision = r.Runs, r.Precision
-	}
+	p.CPUs, p.Sockets, p.Slice, p.Programs = r.CPUs, r.Sockets, cmp.Or(r.Slice, p.Slice), programs
+	// Instrumented slices would tell nothing about the other build, or about a command.
+	p.NoProfile = p.NoProfile || r.NoProfile || r.Against != "" || programs != nil && request.Scenarios[0] == command.Scenario
 	if r.Seed != nil {
 		p.Seed = *r.Seed
 	} else if r.Resume == "" {
 		p.Seed = c.newSeed()
 	}
-	err = plan.Resolve(&p, c.catalog, c.machine, cpus)
 	c.Header.Plan = p
-	return err
+	c.explainModel(r)
+	return nil
+}
+
+// explainModel warns if variants that the user chose, now or in a stored plan, moved
+// an experiment from pinned threads to goroutines.
+func (c *Config) explainModel(r Request) {
+	for _, e := range c.Header.Plan.Experiments {
+		s, _ := c.catalog.Find(e.Scenario)
+		moved := len(r.Variants) > 0 && !s.GoScheduled
+		if r.Stored != nil {
+			moved = slices.ContainsFunc(r.Stored.Header.Plan.Experiments, func(was results.Experiment) bool {
+				return was.Scenario == e.Scenario && was.Sched == plan.SchedKernel
+			})
+		}
+		if names := plan.NeedGo(s, e.Variants); moved && r.Sched == "" && len(names) > 0 {
+			r.warnf("%s runs under --sched go, since the Go scheduler is needed by %s", e.Scenario, text.List(names))
+			return
+		}
+	}
 }
 
 // SetBudget gives the sweep so much time, or for zero its plan's own or else the

@@ -55,7 +55,7 @@ func (r *run) measure(within time.Duration) error {
 	return nil
 }
 
-// enter starts the children, and returns each build's variants in turn.
+// enter starts the children, and returns one build's variants after the other's.
 func (r *run) enter() ([]harness.Entrant, error) {
 	p := r.point
 	entrants := make([]harness.Entrant, len(r.builds)*len(p.variants))
@@ -115,13 +115,15 @@ func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) e
 		if r.children[i].build != b {
 			continue
 		}
-		// The yardstick is always where the point says.
+		// The reference workload is always where the point says.
 		job := r.children[i].job
 		if !p.placed && !p.commandsOnly && reply.Placement != nil && job.Variants[len(job.Variants)-1].Name == results.Yardstick {
 			reply.Placement.Point = p.Point
 			part.Placements = []results.Placement{*reply.Placement}
 		}
-		if reply.Warning != "" {
+		// Memory that was meant to be local mostly is, by first touch. One warning is enough.
+		if reply.Warning != "" && !r.doubtedMemory {
+			r.doubtedMemory = true
 			if err := r.warn(reply.Warning); err != nil {
 				return err
 			}
@@ -130,13 +132,18 @@ func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) e
 	return r.record(b, part)
 }
 
-// explain adds the point to an error, unless it only reflects an interruption.
+// explain adds the point to an error, unless it only reflects an interruption. A
+// misplacement costs only the point.
 func (s *Session) explain(ctx context.Context, p *point, err error) error {
 	if err == nil {
 		return nil
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if cause, ok := errors.AsType[misplacement](err); ok {
+		s.leaveOut(p, cause)
+		return nil
 	}
 	if violation, ok := errors.AsType[*Violation](err); ok {
 		violation.Point = p.key

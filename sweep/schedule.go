@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -16,9 +15,10 @@ import (
 
 // Measure runs the plan, or what is left of it, within the budget.
 //
-// Pilots come first. Then every point gets the same number of runs, one pass over
+// Trial runs come first. Then every point gets the same number of runs, one pass over
 // the plan at a time. Unless the plan fixes that number, the last third of the
-// time goes to the points whose intervals are widest.
+// time goes to the points whose intervals are widest. [Session.Shortfall] then tells
+// whether anything is missing.
 func (s *Session) Measure(ctx context.Context) error {
 	if s.result.Complete {
 		return nil
@@ -30,12 +30,18 @@ func (s *Session) Measure(ctx context.Context) error {
 			err = s.warn("the time ran out before every point had its share; give more --time")
 		}
 	}
+	if err == nil && len(s.misplaced) > 0 {
+		return s.warn(s.whyLeftOut()) // The result stays incomplete, so that it can be resumed.
+	}
+	if why := s.whyImprecise(); err == nil && why != "" {
+		err = s.warn(why)
+	}
 	s.result.Complete = err == nil
 	return err
 }
 
 func (s *Session) measure(ctx context.Context) error {
-	if err := s.trials(ctx); err != nil {
+	if err := s.trials(ctx); err != nil || len(s.points) == 0 {
 		return err
 	}
 	runs, err := s.fit()
@@ -71,8 +77,11 @@ func (s *Session) AgainCells(ctx context.Context, cells map[results.Key][]string
 	wants := func(p *point) int {
 		return min(wanted[p]-p.nextRun, max(0, plan.MaxSeries-len(s.result.Series))/len(p.variants))
 	}
-	if err := s.passes(ctx, points, wants, s.deadline, false); !errors.Is(err, errOverdue) {
+	if err := s.passes(ctx, points, wants, s.deadline, false); err != nil && !errors.Is(err, errOverdue) {
 		return err
+	}
+	if len(s.misplaced) > 0 {
+		return s.Shortfall()
 	}
 	return nil
 }
@@ -84,7 +93,13 @@ func shortOf(runs int) func(*point) int {
 // passes visits the points in a new order each time until none wants a run.
 // Sharing the time out again before each run corrects for overruns. A brief run
 // takes no more than it can use well.
-func (s *Session) passes(ctx context.Context, points []*point, wants func(*point) int, deadline time.Duration, brief bool) error {
+func (s *Session) passes(ctx context.Context, points []*point, wanted func(*point) int, deadline time.Duration, brief bool) error {
+	wants := func(p *point) int {
+		if p.leftOut != "" {
+			return 0
+		}
+		return wanted(p)
+	}
 	var extra time.Duration
 	for slices.ContainsFunc(points, func(p *point) bool { return wants(p) > 0 }) {
 		for n, i := range s.random.Perm(len(points)) {
@@ -143,11 +158,11 @@ func (s *Session) untilPrecise(ctx context.Context, precision float64) error {
 	if err := s.passes(ctx, s.points, shortOf(plan.MinRuns), s.deadline, true); err != nil {
 		return err
 	}
-	stoppers := make([]stopper, len(s.points))
 	for measured := true; measured; {
 		measured = false
-		for _, i := range s.random.Perm(len(s.points)) {
-			if p := s.points[i]; !stoppers[i].content(p.runs, p.width() <= precision) && s.affords(p) {
+		points := s.points // A run may leave its point out of the session's.
+		for _, i := range s.random.Perm(len(points)) {
+			if p := points[i]; !p.stopper.content(p.runs, p.width() <= precision) && s.affords(p) {
 				if err := s.run(ctx, p, min(p.goodCost(), s.left())); err != nil {
 					return err
 				}
@@ -155,11 +170,7 @@ func (s *Session) untilPrecise(ctx context.Context, precision float64) error {
 			}
 		}
 	}
-	wide := slices.DeleteFunc(slices.Clone(s.points), func(p *point) bool { return p.width() <= precision })
-	if len(wide) == 0 {
-		return nil
-	}
-	return s.warn(fmt.Sprintf("the time ran out with %d of %d points wider than ±%.3g%%; give more --time to reach it", len(wide), len(s.points), 100*precision))
+	return nil
 }
 
 // stopper decides when a point has had enough runs. Stopping as soon as an
@@ -168,9 +179,9 @@ func (s *Session) untilPrecise(ctx context.Context, precision float64) error {
 type stopper struct{ confirmAt int }
 
 func (s *stopper) content(runs int, tight bool) bool {
-	const firstLook = 10
+	const fewest = 10
 	switch {
-	case runs < max(firstLook, s.confirmAt):
+	case runs < max(fewest, s.confirmAt):
 		return false
 	case !tight:
 		s.confirmAt = 0
@@ -183,7 +194,7 @@ func (s *stopper) content(runs int, tight bool) bool {
 }
 
 // width is how far the widest of p's ratio intervals reaches from its estimate,
-// as a fraction. A lone variant is held against the yardstick.
+// as a fraction. A lone variant is held against the reference workload.
 func (p *point) width() float64 {
 	rivals := p.variants[1:max(2, len(p.variants)-1)]
 	widest := 0.0

@@ -23,8 +23,11 @@ type Session struct {
 	builds []*build
 	result *results.Result
 	points []*point
-	random *rand.Rand
-	stage  int
+	// misplaced holds the points that were left out.
+	misplaced     []*point
+	doubtedMemory bool
+	random        *rand.Rand
+	stage         int
 
 	clock *clock
 	// By the clock, the work in hand should end at deadline, and is cut off at limit.
@@ -89,7 +92,9 @@ func Run(ctx context.Context, c Config) (_ *results.Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.Measure(ctx)
+	if err = s.Measure(ctx); err == nil {
+		err = s.Shortfall()
+	}
 	return s.Result(), errors.Join(err, s.Close())
 }
 

@@ -12,14 +12,14 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// trialShare is the part of the budget in which pilots watch for a change of rate.
+// trialShare is the part of the budget in which trial runs watch for a change of rate.
 const trialShare = 0.3
 
-// pilots settles each variant's timing at each point, and takes its profile.
+// trials finds each variant's timing at each point, and takes its profile.
 // The most crowded points go first, since they show soonest that time is short.
 func (s *Session) trials(ctx context.Context) error {
 	const longestWatch = 30 * time.Second
-	runs := cmp.Or(s.result.Header.Plan.Runs, plan.MinRuns)
+	runs := s.config.plannedRuns()
 	s.config.lengthenSlices(s.points)
 	fitSlices(s.points, runs, time.Duration((1-trialShare)*float64(s.left())))
 	points := slices.DeleteFunc(slices.Clone(s.points), func(p *point) bool { return p.fitted && p.profiled && p.untriedCost() == 0 })
@@ -33,8 +33,8 @@ func (s *Session) trials(ctx context.Context) error {
 		s.report(p)
 		spare := s.left() - totalCost(s.points, runs)
 		watch := max(p.slice, min(ample, spare/time.Duration(2*cells)))
-		if err := s.tryPoint(ctx, p, watch); err != nil {
-			return s.explain(ctx, p, err)
+		if err := s.explain(ctx, p, s.tryPoint(ctx, p, watch)); err != nil {
+			return err
 		}
 		cells -= len(p.compared())
 		for _, other := range points[i+1:] {
@@ -77,7 +77,7 @@ func (s *Session) tryPoint(ctx context.Context, p *point, watch time.Duration) e
 				v.timing.WarmUp = 0
 			}
 		}
-		if s.config.slice == 0 {
+		if s.config.Header.Plan.Slice == 0 {
 			p.lengthenAsTried()
 		}
 	}
@@ -87,7 +87,7 @@ func (s *Session) tryPoint(ctx context.Context, p *point, watch time.Duration) e
 	return s.record(s.builds[0], &results.Result{Profiles: profiles})
 }
 
-// lengthenAsTried gives each variant the slice that its pilot asked for. Work that
+// lengthenAsTried gives each variant the slice that its trial run asked for. Work that
 // stalls so gets more of the time, as it must to be as precise, but the rest keep
 // enough to be compared with it.
 func (p *point) lengthenAsTried() {
@@ -98,7 +98,7 @@ func (p *point) lengthenAsTried() {
 	p.shareSlices(func(v *variant) time.Duration { return max(usual, longest/4, v.timing.Slice).Round(time.Millisecond) })
 }
 
-// pilot finds v's timing unless that is known, and returns its profile if one is due.
+// trial finds v's timing unless that is known, and returns its profile if one is due.
 func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Duration) (_ *results.Profile, err error) {
 	r := s.newRun(ctx, p)
 	r.trying = true
@@ -120,8 +120,8 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 	if p.fitted {
 		err = harness.Entrant{Instance: plain, Timing: v.timing}.Warm(0)
 	} else {
-		twin := func() (harness.Instance, error) { return fresh(false) }
-		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.workers.Turn > 0, Watch: watch, Twin: twin}.Run(plain)
+		another := func() (harness.Instance, error) { return fresh(false) }
+		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.workers.Turn > 0, Watch: watch, Twin: another}.Run(plain)
 	}
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 // affordsProfile reports whether p's profile leaves time for the runs themselves.
 func (s *Session) affordsProfile(p *point) bool {
 	needed := profileSlices * p.sliceCost(p.slice)
-	if needed < time.Second/2 {
+	if needed < time.Second/2 || s.config.Elastic {
 		return true
 	}
 	for _, other := range s.points {

@@ -22,8 +22,6 @@ type runtimeNeeds struct {
 	// keep global state or start goroutines, so each variant then gets a child to
 	// itself, with the runtime as it is in production.
 	foreign bool
-	// parks reports that some variant sleeps in the Go scheduler.
-	parks bool
 }
 
 func runtimeNeedsOf(scenario scenarios.Scenario, settings []plan.Setting) (m runtimeNeeds) {
@@ -33,16 +31,15 @@ func runtimeNeedsOf(scenario scenarios.Scenario, settings []plan.Setting) (m run
 		same := func(v scenarios.Variant) bool {
 			return v.Name == s.Variant.Name && v.Purpose == s.Variant.Purpose && code(v) == code(s.Variant)
 		}
-		// The last is the yardstick, which a catalog may have filled in.
+		// The last is the reference workload, which a catalog may have filled in.
 		if i < len(settings)-1 || ours.Yardstick.Build != nil {
 			m.foreign = m.foreign || !same(ours.Yardstick) && !slices.ContainsFunc(ours.Variants, same)
 		}
-		m.parks = m.parks || s.Variant.GoScheduled
 	}
 	return m
 }
 
-// seat gives each of p's variants a crew, and each command that crew's CPUs.
+// placeWorkers gives each of p's variants its workers, and each command their CPUs.
 func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds, policy sys.SchedPolicy) error {
 	configs, cpus := map[[2]string]*harness.CrewConfig{}, map[[2]string][]int{}
 	for i, v := range p.variants {
@@ -62,6 +59,7 @@ func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds,
 		if v.workers = configs[where]; m.foreign {
 			v.workers = new(*v.workers)
 		}
+		v.bound = where[1] != "local"
 		var err error
 		if v.turn, err = c.turnOf(p, v, where[1], cpus[where]); err != nil {
 			return err
@@ -70,14 +68,14 @@ func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds,
 	return nil
 }
 
-// suit sets how a crew takes turns, and what of the runtime it keeps.
+// suit sets the scheduler period of some workers, and what of the runtime they keep.
 func (m runtimeNeeds) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
 	if crowd := config.Crowd(); crowd > 1 && config.GoScheduled {
 		config.Turn = goQuantum * time.Duration(crowd)
 	} else if crowd > 1 {
 		config.Turn = policy.Turn(crowd)
 	}
-	if config.Collected = m.foreign; !m.foreign && !m.parks && !config.GoScheduled {
+	if config.Collected = m.foreign; !m.foreign && !config.GoScheduled {
 		config.TimerSlack = sys.TimerSlack()
 	}
 }

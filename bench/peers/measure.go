@@ -98,7 +98,7 @@ func (b *bench) measure(ctx context.Context, name string, r role, against string
 }
 
 func (b *bench) configure(p results.Plan, against string, slice time.Duration) (sweep.Config, error) {
-	config, err := sweep.Resolve(sweep.Request{Stored: &results.Result{Header: results.Header{Machine: b.described, Plan: p}}, Catalog: b.catalog, Against: against, Slice: slice, Warn: b.warn})
+	config, err := sweep.Resolve(sweep.Request{Stored: &results.Result{Header: results.Header{Machine: b.described, Plan: p}}, Against: against, Slice: slice, Warn: b.warn}, clockScenario)
 	if err != nil {
 		return config, err
 	}

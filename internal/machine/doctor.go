@@ -46,16 +46,26 @@ func grade(name, value string, well bool, bad Status, effect, fix string) Findin
 
 // Warnings returns what a user should hear before a sweep on m.
 func Warnings(m results.Machine) []string {
-	var warnings []string
-	for _, f := range append(settings(m, ""), load(m)) {
-		if f.Status == Warn {
-			warnings = append(warnings, fmt.Sprintf("%s is %s: %s; atomstress doctor gives the fix", f.Name, f.Value, f.Effect))
+	return slices.Concat(RankedWarnings(m))
+}
+
+// RankedWarnings parts [Warnings] into those that take CPU time from the workers, and
+// the rest.
+func RankedWarnings(m results.Machine) (grave, lesser []string) {
+	others := load(m)
+	for _, f := range append(settings(m, ""), others) {
+		switch warning := fmt.Sprintf("%s is %s: %s; atomstress doctor gives the fix", f.Name, f.Value, f.Effect); {
+		case f.Status != Warn:
+		case f.Name == others.Name || f.Name == quotaName:
+			grave = append(grave, warning)
+		default:
+			lesser = append(lesser, warning)
 		}
 	}
 	if m.QuotaUnknown && !underQuota(m) {
-		warnings = append(warnings, "the CPU quota is unknown, because "+hiddenCgroup+": throttling would go unnoticed")
+		lesser = append(lesser, "the CPU quota is unknown, because "+hiddenCgroup+": throttling would go unnoticed")
 	}
-	return warnings
+	return grave, lesser
 }
 
 // watchTime is how long Examine watches a live machine.
@@ -108,6 +118,8 @@ func Examine(ctx context.Context, sysroot string, m *Machine) ([]Finding, error)
 
 const hiddenCgroup = "no mount shows this process's cgroup"
 
+const quotaName = "CPU quota"
+
 const quotaFix = "docker run --cpuset-cpus LIST instead of --cpus, or: sudo systemctl set-property --runtime UNIT CPUQuota="
 
 // settings grades what a result records.
@@ -119,7 +131,7 @@ func settings(m results.Machine, boostFix string) []Finding {
 	if m.ThreadLimit > 0 {
 		threads = fmt.Sprintf("%d more", m.ThreadLimit)
 	}
-	limit := grade("CPU quota", quota, !underQuota(m), Warn,
+	limit := grade(quotaName, quota, !underQuota(m), Warn,
 		"workers beyond the quota are throttled, so those points measure the quota and not the hardware", quotaFix)
 	if m.QuotaUnknown && limit.Status == OK {
 		limit.Status, limit.Value = Unknown, "unknown, because "+hiddenCgroup

@@ -177,6 +177,14 @@ func (c Catalog) Find(name string) (scenarios.Scenario, error) {
 	return scenarios.Scenario{}, Unknown("scenario", name, c.Names())
 }
 
+// Param returns one of s's parameters by name.
+func Param(s scenarios.Scenario, name string) (scenarios.Param, error) {
+	if at := slices.Index(ParamNames(s), name); at >= 0 {
+		return s.Params[at], nil
+	}
+	return scenarios.Param{}, Unknown(s.Name+" parameter", name, ParamNames(s))
+}
+
 // Variant returns one of s's variants by name.
 func Variant(s scenarios.Scenario, name string) (scenarios.Variant, error) {
 	if at := slices.Index(VariantNames(s), name); at >= 0 {

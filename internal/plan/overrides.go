@@ -22,10 +22,10 @@ type Overrides struct {
 	Sched   string
 }
 
-// Apply returns the changed experiments. A variant or parameter goes to the
+// apply returns the changed experiments. A variant or parameter goes to the
 // scenarios that have it, and is an error only if none does.
-func (o Overrides) Apply(experiments []results.Experiment, c Catalog) ([]results.Experiment, error) {
-	settings, err := parseSettings(o.Set)
+func (o Overrides) apply(experiments []results.Experiment, c Catalog) ([]results.Experiment, error) {
+	settings, err := ParseSettings(o.Set)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,8 @@ func (o Overrides) applyAxes(e *results.Experiment) {
 	}
 }
 
-func parseSettings(settings []string) (map[string][]string, error) {
+// ParseSettings gathers the values and ranges that --set gives each parameter.
+func ParseSettings(settings []string) (map[string][]string, error) {
 	values := map[string][]string{}
 	for _, setting := range settings {
 		name, list, ok := strings.Cut(setting, "=")

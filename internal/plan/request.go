@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -18,9 +19,13 @@ type Request struct {
 	Stored             *results.Plan
 	Presets, Scenarios []string
 	Overrides
+	// Runs and Precision replace the plan's, unless both are zero.
+	Runs      int
+	Precision float64
 }
 
-// Plan returns the plan that r asks for on m, ready for [Resolve].
+// Plan returns the resolved plan that r asks for on m, of whose CPUs a quota lets it
+// keep cpuBudget busy.
 func (r Request) Plan(c Catalog, m *machine.Machine, cpuBudget int) (p results.Plan, err error) {
 	switch {
 	case r.Stored != nil:
@@ -39,9 +44,18 @@ func (r Request) Plan(c Catalog, m *machine.Machine, cpuBudget int) (p results.P
 		err = narrow(&p, r.Scenarios)
 	}
 	if err == nil {
-		p.Experiments, err = r.Apply(p.Experiments, c)
+		p.Experiments, err = r.apply(p.Experiments, c)
 	}
-	return p, err
+	if r.Runs != 0 || r.Precision != 0 {
+		p.Runs, p.Precision = r.Runs, r.Precision
+	}
+	if err == nil {
+		err = Resolve(&p, c, m, cpuBudget)
+	}
+	if err != nil {
+		return p, err
+	}
+	return p, cmp.Or(r.refuseKernel(p.Experiments, c), r.refuseIgnored(p.Experiments, c))
 }
 
 // fromPresets joins presets. Their times add up, if each has one.
@@ -109,8 +123,8 @@ func FromStored(p results.Plan, sameClass bool) (*results.Plan, error) {
 	if len(p.Experiments) == 0 {
 		return nil, errors.New("the result records no plan to run again: use one that atomstress sweep wrote")
 	}
-	if p.Runs < 0 || p.Precision < 0 || p.Calibration < 0 || p.Calibration > 1e5 {
-		return nil, errors.New("the result's plan has runs, a precision or a calibration out of range: use one that atomstress sweep wrote")
+	if p.Runs < 0 || p.Precision < 0 || p.Calibration < 0 || p.Calibration > 1e5 || p.Slice != 0 && (p.Slice < MinSlice || p.Slice > MaxSlice) {
+		return nil, errors.New("the result's plan has runs, a slice, a precision or a calibration out of range: use one that atomstress sweep wrote")
 	}
 	if !sameClass {
 		p.Experiments, p.Calibration, p.Time = slices.Clone(p.Experiments), 0, 0

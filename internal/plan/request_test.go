@@ -30,9 +30,6 @@ func resolved(t *testing.T, r Request, m *machine.Machine, extra ...scenarios.Sc
 		t.Fatal(err)
 	}
 	p, err := r.Plan(c, m, len(m.CPUs))
-	if err == nil {
-		err = Resolve(&p, c, m, len(m.CPUs))
-	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,14 +20,10 @@ const (
 	MinRuns = 6
 	// LongestSweep keeps a result within the limit on its size.
 	LongestSweep = 24 * time.Hour
+	// MinSlice and MaxSlice bound a slice that the user chooses.
+	MinSlice, MaxSlice = time.Millisecond, time.Hour
 
 	defaultPlace = "cores"
-)
-
-// The worker models.
-const (
-	SchedKernel = "kernel"
-	SchedGo     = "go"
 )
 
 // Resolve checks p, fills in its defaults, and works out its worker counts for
@@ -54,6 +50,11 @@ func Resolve(p *results.Plan, c Catalog, m *machine.Machine, cpuBudget int) erro
 		places = append(places, e.Places...)
 	}
 	shareVariants(p.Experiments)
+	p.Boundaries = boundaries(m, distinct(places))
+	return checkSize(*p)
+}
+
+func checkSize(p results.Plan) error {
 	series := 0.0
 	for _, e := range p.Experiments {
 		size := float64(cmp.Or(p.Runs, MinRuns)) * float64(len(e.Variants)+1) * float64(len(e.Counts)*len(e.Places)*len(e.Mems))
@@ -65,7 +66,6 @@ func Resolve(p *results.Plan, c Catalog, m *machine.Machine, cpuBudget int) erro
 	if series > MaxSeries {
 		return fmt.Errorf("the plan has %.0f series (points x variants x runs) and the limit is %d: use fewer worker counts, values or runs", series, MaxSeries)
 	}
-	p.Boundaries = boundaries(m, distinct(places))
 	return nil
 }
 
@@ -142,11 +142,7 @@ func resolveWorkload(e *results.Experiment, s scenarios.Scenario) error {
 }
 
 func resolveAxes(e *results.Experiment, s scenarios.Scenario, m *machine.Machine, cpuBudget int) (err error) {
-	if e.Sched == "" && s.GoScheduled {
-		e.Sched = SchedGo
-	}
-	e.Sched = cmp.Or(e.Sched, SchedKernel)
-	if err := allKnown("worker model", []string{e.Sched}, []string{SchedKernel, SchedGo}); err != nil {
+	if err := resolveModel(e, s); err != nil {
 		return err
 	}
 	if e.Places = distinct(e.Places); len(e.Places) == 0 {
@@ -175,6 +171,9 @@ func resolveAxes(e *results.Experiment, s scenarios.Scenario, m *machine.Machine
 		e.Counts = defaultCounts(cpuBudget, mostCounts, edges(m, e.Places))
 	default:
 		e.Counts, err = ParseWorkers(e.Workers, len(m.CPUs))
+	}
+	if err == nil && slices.Max(e.Counts) < len(s.Roles) {
+		return fmt.Errorf("%s has %d roles, and needs a worker for each: give more --workers", s.Name, len(s.Roles))
 	}
 	return err
 }

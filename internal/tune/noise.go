@@ -6,10 +6,10 @@ import (
 	"github.com/montanaflynn/stats"
 )
 
-// Noise returns the standard error of one setting's score, given each setting's rate
+// pooledNoise returns the standard error of one setting's score, given each setting's rate
 // in each run of a race. What a run did to all settings alike is not noise. It pools
 // the settings, since each has too few runs to tell its own.
-func Noise(rates [][]float64) float64 {
+func pooledNoise(rates [][]float64) float64 {
 	var residuals [][]float64
 	for _, runs := range rates {
 		logs := make(stats.Float64Data, len(runs))

@@ -1,101 +1,81 @@
 package tune
 
 import (
+	"errors"
+	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/atomstress/atomstress/internal/simulated"
+	"github.com/atomstress/atomstress/sweep"
 )
 
-func search(t *testing.T, seed uint64, noise float64, sizes []int, cost func(Setting) float64) Found {
-	random := rand.New(rand.NewPCG(seed, 1))
-	races := 0
-	found, err := Search{Sizes: sizes, Field: 24, Random: random, Race: func(settings []Setting) (scores []float64, _ float64, _ error) {
-		if races++; races > Races || len(settings) > 24 {
-			t.Fatalf("race %d has %d settings", races, len(settings))
-		}
-		for _, s := range settings {
-			scores = append(scores, noise*random.NormFloat64()-math.Log(cost(s)))
-		}
-		return scores, noise, nil
-	}}.Run()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return found
+func spinOf(w simulated.Workload) float64 {
+	spin, _ := strconv.ParseFloat(w.Params["spin"], 64)
+	return spin
 }
 
-func TestItLandsInTheValley(t *testing.T) {
-	const seeds = 200
-	square := func(x int, scale float64) float64 { return float64(x*x) / scale / scale }
-	for name, c := range map[string]struct {
-		knobs int
-		cost  func(s, best Setting) float64
-	}{
-		"steep":     {1, func(s, best Setting) float64 { return 1 + square(s[0]-best[0], 30) }},
-		"shallow":   {1, func(s, best Setting) float64 { return 1 + square(s[0]-best[0], 100) }},
-		"pointed":   {1, func(s, best Setting) float64 { return 1 + math.Abs(float64(s[0]-best[0]))/100 }},
-		"two knobs": {2, func(s, best Setting) float64 { return 1 + square(s[0]-best[0], 50) + square(s[1]-best[1], 50) }},
-	} {
-		misses := 0
-		for seed := range uint64(seeds) {
-			best := Setting{int(seed*37) % 200, int(seed*91) % 200}[:c.knobs]
-			found := search(t, seed, 0.007, slices.Repeat([]int{200}, c.knobs), func(s Setting) float64 { return c.cost(s, best) })
-			for knob := range best {
-				if off := found.Winner[knob] - best[knob]; max(off, -off) > 8 {
-					misses++
-					break
-				}
-			}
+// peaked makes spin=600 the fastest by far, and waits grow by a microsecond for every 10.
+func peaked(m *simulated.Machine) *simulated.Machine {
+	m.Rate = func(w simulated.Workload) float64 { return 1e7 / (1 + math.Pow((spinOf(w)-600)/400, 2)) }
+	m.Wait = func(w simulated.Workload) time.Duration { return time.Duration(1000 + 100*spinOf(w)) }
+	return m
+}
+
+func tuneSpin(t *testing.T, m *simulated.Machine, workers string, budget time.Duration, limits Limits) (a *Answer, best int, err error) {
+	a, err = Run(t.Context(), Request{
+		Sweep:  sweep.Request{Scenarios: []string{"lwlock"}, Set: []string{"spin=0..1000+10"}, Workers: workers, Time: budget, Simulator: m},
+		Limits: limits, Progress: func(string) {},
+	})
+	if a != nil {
+		best, _ = strconv.Atoi(a.Best["spin"])
+	}
+	return a, best, err
+}
+
+func TestItFindsThePeakWithinItsTimeAtEverySize(t *testing.T) {
+	m := peaked(simulated.New(t, simulated.Server, 1))
+	for workers, budget := range map[string]time.Duration{"2": 10 * time.Second, "384": 30 * time.Second, "1536": 3 * time.Minute} {
+		began := m.Elapsed
+		a, best, err := tuneSpin(t, m, workers, budget, Limits{})
+		if err != nil {
+			t.Fatal(err)
 		}
-		if t.Logf("%s: %d of %d searches missed by over 4%%", name, misses, seeds); misses > seeds/20 {
-			t.Fail()
+		if took := m.Elapsed - began; !a.Confirmed || best < 540 || best > 660 || math.Abs(a.Gain.Value/3.25-1) > 0.04 || took > budget*6/5 {
+			t.Errorf("%s workers, after %v of %v: %s", workers, took, budget, a.Verdict)
 		}
 	}
 }
 
-func TestItPicksAPeakAndNotThePassBetweenTwo(t *testing.T) {
-	cost := func(s Setting) float64 {
-		return 1 + float64(min(math.Abs(float64(s[0]-40)), math.Abs(float64(s[0]-160))))/50
+func TestTheDefaultTimeGrowsWithTheWorkers(t *testing.T) {
+	m := peaked(simulated.New(t, simulated.Server, 2))
+	if _, _, err := tuneSpin(t, m, "1536", 30*time.Second, Limits{}); !strings.Contains(fmt.Sprint(err), "needs at least --time") || m.Children > 0 {
+		t.Error(err)
 	}
-	for seed := range uint64(50) {
-		if found := search(t, seed, 0.007, []int{200}, cost); cost(found.Winner) > 1.1 {
-			t.Errorf("seed %d: %+v", seed, found)
-		}
-	}
-}
-
-func TestItKeepsToWhatMayWin(t *testing.T) {
-	limited := func(s Setting) float64 {
-		if s[0] > 120 || s[1] == 1 {
-			return math.Inf(1)
-		}
-		return 2 - float64(s[0])/200
-	}
-	if found := search(t, 1, 0.002, []int{200, 3}, limited); found.Winner[0] < 110 || math.IsInf(limited(found.Winner), 1) {
-		t.Errorf("%+v", found)
-	}
-	if found := search(t, 1, 0, []int{5}, func(Setting) float64 { return math.Inf(1) }); found.Winner != nil {
-		t.Errorf("%+v", found)
+	if _, best, err := tuneSpin(t, m, "1536", 0, Limits{MaxP99: WaitLimit{Time: time.Second}}); err != nil || best < 450 || best > 750 {
+		t.Error(best, err)
 	}
 }
 
-func TestAFlatGridIsAllAsGood(t *testing.T) {
-	if found := search(t, 1, 0.002, []int{200}, func(Setting) float64 { return 1 }); found.Low[0] > 10 || found.High[0] < 190 {
-		t.Errorf("%+v", found)
-	}
-}
-
-func TestNoiseLeavesOutWhatRunsShare(t *testing.T) {
-	const runs, jitter = 4, 0.02
-	random := rand.New(rand.NewPCG(1, 2))
-	rates := make([][]float64, 300)
-	for i := range rates {
-		for run := range runs {
-			rates[i] = append(rates[i], float64((i+1)*(run+1))*math.Exp(jitter*random.NormFloat64()))
+func TestTheAnswerKeepsTheLimitsOrIsNone(t *testing.T) {
+	m := peaked(simulated.New(t, simulated.Small, 3))
+	for _, limit := range []WaitLimit{{Time: 31500}, {Times: 31.5}} {
+		if a, best, err := tuneSpin(t, m, "2", 0, Limits{MaxP99: limit}); err != nil || best < 270 || best > 300 {
+			t.Errorf("within %+v: %+v, %v", limit, a, err)
 		}
 	}
-	if got, want := Noise(rates), jitter/math.Sqrt(runs); math.Abs(got/want-1) > 0.1 {
-		t.Errorf("got %v, want %v", got, want)
+	a, _, err := tuneSpin(t, m, "2", 0, Limits{MaxP99: WaitLimit{Time: 500}})
+	if _, short := errors.AsType[*sweep.Shortfall](err); !short || a.Confirmed {
+		t.Errorf("no setting waits so little, but: %+v, %v", a, err)
+	}
+
+	// The default is now the fastest, and waits too long.
+	m.Rate = func(w simulated.Workload) float64 { return 1e7 / (1 + spinOf(w)/500) }
+	m.Wait = func(w simulated.Workload) time.Duration { return time.Duration(101_000 - 100*spinOf(w)) }
+	if a, best, err := tuneSpin(t, m, "2", 0, Limits{MaxP99: WaitLimit{Time: 51500}}); err != nil || best < 500 || best > 550 {
+		t.Errorf("%+v, %v", a, err)
 	}
 }
