@@ -44,6 +44,9 @@ func TestMeasuredTiersReachEachCommand(t *testing.T) {
 		{[]string{"c2c", "--sysroot", big, "--dry-run"}, exitOK, "estimated time: 4s"},
 		{[]string{"c2c", "--sysroot", big, "--dry-run", "--parallel", "1"}, exitOK, "left out"},
 		{[]string{"c2c", "--sysroot", big}, exitUsage, "--dry-run"},
+		{[]string{"c2c", "--from", csv, "--pairs", "auto"}, exitUsage, "measures nothing"},
+		{[]string{"c2c", "--dry-run", "--json"}, exitUsage, "makes no map"},
+		{[]string{"c2c", "--force"}, exitUsage, "name that folder"},
 		{[]string{"c2c", "--from", csv, "--cpus", "0"}, exitUsage, "measures nothing"},
 	} {
 		if code, stdout, stderr := invoke(t, c.args...); code != c.code || !strings.Contains(stdout+stderr, c.want) {

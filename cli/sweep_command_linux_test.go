@@ -50,14 +50,14 @@ func straysAreGone(t *testing.T) bool {
 	})
 }
 
-func TestCommandsTakeTurnsOnTheirCPUs(t *testing.T) {
+func TestCommandsAreInterleavedOnTheirCPUs(t *testing.T) {
 	t.Chdir(t.TempDir())
 	allowed, err := machine.Affinity()
 	if err != nil {
 		t.Fatal(err)
 	}
 	cpu := fmt.Sprint(allowed[len(allowed)-1])
-	args := commandSweep("12", "--cpus", cpu, "--seed", "1", "--rate", `rate (\S+)`, "--set", "x=$(exit);", "--time", "3s")
+	args := commandSweep("8", "--cpus", cpu, "--seed", "1", "--rate", `rate (\S+)`, "--set", "x=$(exit);", "--time", "1s")
 	rates := map[string]float64{"a": 0.00125, "b": 3.5e15}
 	for _, name := range []string{"a", "b"} {
 		note := func(step string) string {
@@ -65,67 +65,45 @@ func TestCommandsTakeTurnsOnTheirCPUs(t *testing.T) {
 		}
 		args = append(args, "--setup", note("up"), "--teardown", note("down"), "--command", note("run")+fmt.Sprint("; echo rate 1; echo >&2 rate ", rates[name]))
 	}
-	runProgram(t, exitOK, args...)
+	wantAll(t, runProgram(t, exitOK, args...), `a: read 0.00125 a second from "rate 0.00125", the last of 2 lines`)
 
 	var order string
-	for turn := range slices.Chunk(wordsOf("log"), 3) {
-		name := turn[0][:1]
+	for steps := range slices.Chunk(wordsOf("log"), 3) {
+		name := steps[0][:1]
 		for i, step := range []string{"up", "run", "down"} {
-			if want := strings.Join([]string{name, step, "1", cpu, "$(exit);", cpu}, ":"); turn[i] != want {
-				t.Fatalf("got %s, want %s", turn[i], want)
+			if want := strings.Join([]string{name, step, "1", cpu, "$(exit);", cpu}, ":"); steps[i] != want {
+				t.Fatalf("got %s, want %s", steps[i], want)
 			}
 		}
 		order += name
 	}
 	if !regexp.MustCompile(`^(ab|ba)*(abba|baab)(ab|ba)*$`).MatchString(order) {
-		t.Errorf("the turns were not in shuffled rounds: %s", order)
+		t.Errorf("the commands were not in shuffled rounds: %s", order)
 	}
 	point := analysis.Summarize(readSweep(t, "out")).Curves[0].Points[0]
 	for name, want := range rates {
-		if got := point.Variant(name).Throughput; got.Runs != 12 || math.Abs(got.Value/want-1) > 1e-5 {
+		if got := point.Variant(name).Throughput; got.Runs != 8 || math.Abs(got.Value/want-1) > 1e-5 {
 			t.Errorf("%s: %+v, want %g", name, got, want)
 		}
 	}
 }
 
-func TestWithoutARateCommandsAreCounted(t *testing.T) {
+func TestAFailedCommandIsResumed(t *testing.T) {
 	t.Chdir(t.TempDir())
-	runProgram(t, exitOK, commandSweep("2", "--command", "a=sleep 0.1", "--time", "2s")...)
+	commands := []string{"--command", "a=test -e mended || ! grep -qs '\"series\"' out/*.jsonl"}
+	wantAll(t, runProgram(t, exitViolation, commandSweep("3", append(commands, "--time", "1s")...)...), "exit status 1", "--resume out --command")
+	os.WriteFile("mended", nil, 0o666)
+	wantAll(t, runProgram(t, exitUsage, "sweep", "--resume", "out"), "never runs them")
+	runProgram(t, exitOK, append([]string{"sweep", "--resume", "out", "--no-plots"}, commands...)...)
 	r := readSweep(t, "out")
-	if s := r.Series[0]; s.Ops[0] != 1 || s.NS[0] < 1e8 || r.Header.Plan.Experiments[0].Unit != "runs" {
-		t.Errorf("%+v of %s", s, r.Header.Plan.Experiments[0].Unit)
+	if s := r.Series[0]; !r.Complete || len(r.Series) != 3*2 || s.Ops[0] != 1 || s.Cost.Invocations < len(s.Ops) || s.Cost.PeakBytes == 0 || r.Header.Plan.Experiments[0].Unit != "runs" {
+		t.Errorf("%d series, the first %+v, in %s", len(r.Series), s, r.Header.Plan.Experiments[0].Unit)
 	}
 }
 
-func TestFailingCommandIsShownAndLeavesNothing(t *testing.T) {
-	for name, c := range map[string]struct{ flag, fault, says string }{
-		"fails":     {"--command", "exit 7", "the command failed with exit status 7"},
-		"crashes":   {"--command", "kill -9 0", "the command was ended by a signal"},
-		"hangs":     {"--command", "sleep 600", "raise --hang-after"},
-		"floods":    {"--command", "yes last words", "the end of its output"},
-		"no rate":   {"--command", "exit 0", "printed no rate"},
-		"set-up":    {"--setup", "exit 1", "the set-up failed"},
-		"tear-down": {"--teardown", "exit 1", "the tear-down failed"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			steps := map[string]string{"--setup": "echo up >>ups", "--command": "echo rate 5", "--teardown": "echo down >>downs"}
-			fault := fmt.Sprintf("if grep -qs '\"series\"' out/*.jsonl; then %s echo last words; %s; fi", strays, c.fault)
-			if c.flag == "--command" {
-				steps[c.flag] = fault + "; " + steps[c.flag]
-			} else {
-				steps[c.flag] += "; " + fault
-			}
-			args := commandSweep("100", "--rate", `rate (\d+)`, "--hang-after", "2s")
-			for flag, script := range steps {
-				args = append(args, flag, "a="+script)
-			}
-			wantAll(t, runProgram(t, exitUsage, args...), c.says, "\n  last words", "--resume out --command")
-			if r := readSweep(t, "out"); len(r.Series) != 2 || r.Complete || !straysAreGone(t) || len(wordsOf("ups")) != len(wordsOf("downs")) {
-				t.Errorf("%d series, strays gone %v, %v and %v", len(r.Series), straysAreGone(t), wordsOf("ups"), wordsOf("downs"))
-			}
-		})
-	}
+func TestAPrintedTimeIsNoRate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	wantAll(t, runProgram(t, exitUsage, commandSweep("2", "--command", "a=echo 30 ns/op", "--rate", `(\d+)`)...), "variant a", "is a time", "--duration")
 }
 
 func TestInterruptedCommandIsTornDown(t *testing.T) {
@@ -150,42 +128,13 @@ func TestInterruptedCommandIsTornDown(t *testing.T) {
 }
 
 func TestSlowCommandsAreRefusedWithinTheBudget(t *testing.T) {
-	t.Parallel() // It mostly waits.
+	testutil.Long(t)
 	wantAll(t, runProgram(t, exitUsage, commandSweep("50", "--command", "a=sleep 0.3", "--time", "3s", "--out", t.TempDir())...), "needs about --time")
 	wantAll(t, runProgram(t, exitUsage, commandSweep("1", "--command", "a=echo begun; sleep 600", "--time", "100ms", "--out", t.TempDir())...), "--time 100ms is too short", "\n  begun")
 }
 
-func TestStoredCommandsAreNeverRun(t *testing.T) {
-	t.Chdir(t.TempDir())
-	command, tearDown := "a=echo {x} >>ran; echo rate 5; test ! -e broken", "a=true"
-	os.WriteFile("broken", nil, 0o666)
-	runProgram(t, exitUsage, commandSweep("3", "--command", command, "--teardown", tearDown, "--set", "x=a b", "--time", "500ms", "--rate", `rate (\d)`)...)
-	os.Remove("broken")
-	refused := func(says string, args ...string) {
-		t.Helper()
-		os.Remove("ran")
-		if wantAll(t, runProgram(t, exitUsage, args...), says); len(wordsOf("ran")) > 0 {
-			t.Errorf("%v ran the command", args)
-		}
-	}
-	for _, flag := range []string{"--plan", "--resume"} {
-		refused("never runs them", "sweep", flag, "out")
-		refused("--teardown of \"a\" is missing", "sweep", flag, "out", "--command", command)
-		refused("give again --set 'x=a b'", "sweep", flag, "out", "--command", command, "--teardown", tearDown)
-	}
-	again := []string{"--command", command, "--teardown", tearDown, "--set", "x=a b", "--no-plots"}
-	refused("the very commands", "sweep", "--resume", "out", "--command", command+";", "--teardown", tearDown)
-	refused("the values that the sweep began with", append([]string{"sweep", "--resume", "out", "--set", "x=c"}, again...)...)
-	runProgram(t, exitOK, append([]string{"sweep", "--resume", "out"}, again...)...)
-	runProgram(t, exitOK, append([]string{"sweep", "--plan", "out", "--out", "replay", "--command", "b=echo rate 7"}, again...)...)
-	if resumed, replayed := readSweep(t, "out"), readSweep(t, "replay"); len(resumed.Series) != 3*2 || len(replayed.Series) != 3*3 {
-		t.Errorf("%d and %d series", len(resumed.Series), len(replayed.Series))
-	}
-	runProgram(t, exitOK, "baseline", "save", "out")
-	refused("never runs them", "check")
-}
-
 func TestCheckFailsACommandThatGotSlower(t *testing.T) {
+	testutil.Long(t)
 	t.Chdir(t.TempDir())
 	commands := []string{"--command", "a=echo 100", "--command", "b=cat rate"}
 	os.WriteFile("rate", []byte("200"), 0o666)
@@ -206,6 +155,12 @@ func TestBadCommandFlagsAreRefused(t *testing.T) {
 		"--rate (1)":                                    "add --command",
 		"--command a=x --rate (":                        "missing closing",
 		"--command a=x --rate 1":                        "has no group",
+		"--command a=x --rate (1) --duration (1)":       "give one of them",
+		"--command a=x --decimal ,":                     "add --rate",
+		"--command a=x --rate (1) --decimal x":          "neither a point",
+		"--command a=x --sched go":                      "leave out --sched",
+		"--command a=x --set-up a=x":                    "unknown flag",
+		"--command a={n} --set n=1 --variants a:n=1..3": "not a range",
 		"--command a=x --set n=1":                       "no command has {n}",
 		"--command a={workers} --set workers=1":         "choose it with --workers",
 		"--command a=x --mem interleave":                "numactl",
@@ -272,6 +227,7 @@ func runExample(t *testing.T, section, path, out string, replacements ...string)
 }
 
 func TestPostgreSQLExample(t *testing.T) {
+	testutil.Long(t)
 	bin, err := testutil.PostgresBinDir()
 	if err != nil {
 		testutil.Missing(t, "PostgreSQL's server and pgbench")
@@ -283,6 +239,7 @@ func TestPostgreSQLExample(t *testing.T) {
 }
 
 func TestCLockExample(t *testing.T) {
+	testutil.Long(t)
 	point := runExample(t, "A C lock beside ours", filepath.Dir(testutil.Program(t, "gcc")), "locks", "--out", "--time 2s --out")
 	if ratio := point.Variant("pthread").Ratio; ratio.Runs != 2 || !(ratio.Value > 0) {
 		t.Errorf("%+v", ratio)

@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/results"
 )
 
 // checkPrograms refuses commands that the user did not give.
@@ -27,8 +26,17 @@ func (c *Config) checkPrograms() error {
 	return nil
 }
 
-// turnOf returns v's commands, confined to cpus, or nil if it is a workload.
-func (c *Config) turnOf(p *point, v *variant, mem string, cpus []int) (*command.Turn, error) {
+// commandVariant is what a sweep keeps of a variant that is a command.
+type commandVariant struct {
+	*command.Invocation
+	// timed counts the invocations whose mean length is the variant's slice.
+	timed int
+	// cost is that of the run in hand.
+	cost results.Cost
+}
+
+// commandOf returns v's commands, confined to cpus, or nil if it is a workload.
+func (c *Config) commandOf(p *point, v *variant, mem string, cpus []int) (*commandVariant, error) {
 	programs := c.Header.Plan.Programs
 	given := programs.Command(plan.BaseName(v.Name))
 	if given == nil {
@@ -37,96 +45,109 @@ func (c *Config) turnOf(p *point, v *variant, mem string, cpus []int) (*command.
 	if mem != "local" {
 		return nil, fmt.Errorf("--mem %s cannot place the memory of a command: start %s with numactl", mem, v.Name)
 	}
-	var list []string
-	for _, cpu := range cpus {
-		list = append(list, strconv.Itoa(cpu))
-	}
-	values := map[string]string{command.Workers: strconv.Itoa(p.Workers), command.CPUs: strings.Join(list, ",")}
-	maps.Copy(values, v.Params)
-	var failures [3]error
-	t := &command.Turn{CPUs: cpus, Rate: programs.Rate, Limit: programs.Limit}
-	t.SetUp, failures[0] = command.Fill(given.SetUp, values)
-	t.Run, failures[1] = command.Fill(given.Run, values)
-	t.TearDown, failures[2] = command.Fill(given.TearDown, values)
-	if err := errors.Join(failures[:]...); err != nil {
+	invocation, err := command.Prepare(programs, given, p.Workers, cpus, v.Params)
+	if err != nil {
 		return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 	}
-	return t, nil
+	return &commandVariant{Invocation: invocation}, nil
 }
 
-func (v *variant) isCommand() bool { return v.turn != nil }
+func (v *variant) isCommand() bool { return v.command != nil }
+
+// takeCost returns what v's commands have used since it was last called.
+func (v *variant) takeCost() (cost results.Cost) {
+	if v.isCommand() {
+		cost, v.command.cost = v.command.cost, cost
+	}
+	return cost
+}
 
 func (p *point) hasCommands() bool { return slices.ContainsFunc(p.variants, (*variant).isCommand) }
 
-// commandLife is a variant that is a command. Its slice is one turn, however long.
-type commandLife struct {
+// commandInstance is a variant that is a command. Its slice is one invocation, however long.
+type commandInstance struct {
 	*run
 	variant *variant
 }
 
-func (l commandLife) Run(harness.Order) (harness.Outcome, error) {
-	if err := l.hear(harness.Pulse{}); err != nil {
+func (in commandInstance) Run(harness.Order) (harness.Outcome, error) {
+	if err := in.hear(harness.Pulse{}); err != nil {
 		return harness.Outcome{}, err
 	}
-	v, began, paused := l.variant, l.clock.now(), l.clock.paused
-	report, err := l.take()
-	took := l.clock.now() - began
+	v, began, paused := in.variant, in.clock.now(), in.clock.paused
+	report, err := in.invoke()
+	took := in.clock.now() - began
 	switch {
 	case err != nil:
 		return harness.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, err)
-	case l.ctx.Err() != nil:
+	case in.ctx.Err() != nil:
 		// The interruption is all that will be reported, so a failed tear-down is told now.
-		if report.Untidy != "" && l.config.Warn != nil {
-			l.config.Warn(fmt.Sprintf("variant %s: %s", v.Name, strings.Join(strings.Fields(report.Untidy), " ")))
+		if report.Untidy != "" && in.config.Warn != nil {
+			in.config.Warn(fmt.Sprintf("variant %s: %s", v.Name, strings.Join(strings.Fields(report.Untidy), " ")))
 		}
-		return harness.Outcome{}, l.ctx.Err()
-	case report.Cut && l.clock.now() > l.limit && report.Untidy == "" && !l.trying && took < 2*v.timing.Slice:
+		return harness.Outcome{}, in.ctx.Err()
+	case report.Stopped && in.clock.now() > in.limit && report.Untidy == "" && !in.trying && took < 2*v.timing.Slice:
 		return harness.Outcome{}, errOverdue
-	case report.Cut && l.clock.now() > l.limit:
-		return harness.Outcome{}, fmt.Errorf("variant %s hangs, or --time %v is too short for it: %w", v.Name, l.config.Budget, report.Err())
-	case report.Err() != nil:
-		return harness.Outcome{}, fmt.Errorf("variant %s: %w", v.Name, report.Err())
+	case report.Stopped && in.clock.now() > in.limit:
+		return harness.Outcome{}, fmt.Errorf("variant %s hangs, or --time %v is too short for it: %s", v.Name, in.config.Budget, report.Problems())
+	case report.Problems() != "":
+		return harness.Outcome{}, &Violation{Report: fmt.Sprintf("variant %s: %s", v.Name, report.Problems())}
+	case report.Unreadable != "":
+		return harness.Outcome{}, fmt.Errorf("variant %s: %s", v.Name, report.Unreadable)
 	}
-	l.commandCPU, l.sliced = l.commandCPU+report.CPU, l.sliced+min(took, report.Took)
+	in.commandCPU, in.sliced = in.commandCPU+report.AllCPU, in.sliced+min(took, report.Took)
 	outcome := report.Outcome()
 	// The command ran on through a pause of the sweep, but far from its rivals.
-	if outcome.Paused = l.clock.paused > paused; !outcome.Paused {
-		v.turns++
-		v.timing.Slice += (took - v.timing.Slice) / time.Duration(v.turns)
+	if outcome.Paused = report.Paused || in.clock.paused > paused; outcome.Paused {
+		return outcome, nil
 	}
+	if report.Reading != "" && in.config.Note != nil && v.command.timed == 0 && !in.hasTimed(v.Name) {
+		in.config.Note(v.Name + ": " + report.Reading)
+	}
+	report.AddTo(&v.command.cost)
+	v.command.timed++
+	v.timing.Slice += (took - v.timing.Slice) / time.Duration(v.command.timed)
 	return outcome, nil
 }
 
-// take cuts the turn short at the session's limit.
-func (l commandLife) take() (report command.Report, err error) {
+// hasTimed reports whether the named command has run at any point.
+func (s *Session) hasTimed(name string) bool {
+	return slices.ContainsFunc(s.points, func(p *point) bool {
+		return slices.ContainsFunc(p.variants, func(v *variant) bool { return v.Name == name && v.command.timed > 0 })
+	})
+}
+
+// invoke stops the command at the session's limit.
+func (in commandInstance) invoke() (report command.Report, err error) {
 	const tick = 500 * time.Millisecond
-	ctx, cut := context.WithCancel(l.ctx)
+	ctx, cut := context.WithCancel(in.ctx)
 	defer cut()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		report, err = l.variant.turn.Take(ctx, l.builds[0].program.path)
+		report, err = in.variant.command.Run(ctx, in.builds[0].program.path)
 	}()
 	for {
 		waiting := time.Now()
 		select {
 		case <-done:
-			l.clock.waited(waiting, tick, false)
+			in.clock.waited(waiting, tick, false)
 			return report, err
 		case <-time.After(tick):
-			if l.clock.waited(waiting, tick, false); l.clock.now() > l.limit {
+			if in.clock.waited(waiting, tick, false); in.clock.now() > in.limit {
 				cut()
 			}
 		}
 	}
 }
 
-// tryCommand takes one turn that is not counted. It warms the caches, and shows
+// tryCommand runs a command once without counting it. That warms the caches, and shows
 // whether the command works and how long it takes.
 func (r *run) tryCommand(v *variant) error {
-	if _, err := (commandLife{r, v}).Run(harness.Order{}); err != nil {
+	if _, err := (commandInstance{r, v}).Run(harness.Order{}); err != nil {
 		return err
 	}
+	v.takeCost()
 	if v.tried = true; !r.hopeless() {
 		return nil
 	}

@@ -63,10 +63,9 @@ type variant struct {
 	// shorter is the part of the point's slice that this variant does without.
 	shorter float64
 
-	// turn is nil unless it is a command, whose timing's Slice is the mean of so many turns.
-	turn  *command.Turn
-	turns int
-	tried bool
+	// command is nil for a workload.
+	command *commandVariant
+	tried   bool
 }
 
 // points lists the plan's points, each once.

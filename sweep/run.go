@@ -61,7 +61,7 @@ func (r *run) enter() ([]harness.Entrant, error) {
 	entrants := make([]harness.Entrant, len(r.builds)*len(p.variants))
 	for i, v := range p.variants {
 		if v.isCommand() {
-			entrants[i] = harness.Entrant{Instance: commandLife{r, v}, Timing: v.timing}
+			entrants[i] = harness.Entrant{Instance: commandInstance{r, v}, Timing: v.timing}
 		}
 	}
 	for _, b := range r.random.Perm(len(r.builds)) {
@@ -100,6 +100,7 @@ func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) e
 	for i := range series {
 		s := &series[i]
 		s.Point, s.Variant, s.Run, s.Stage = p.Point, p.variants[i].Name, p.nextRun, r.stage
+		s.Cost = p.variants[i].takeCost()
 		if s.Timing.Unsettled {
 			s.Doubts = append(s.Doubts, "unsettled")
 		}

@@ -61,7 +61,7 @@ func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds,
 		}
 		v.bound = where[1] != "local"
 		var err error
-		if v.turn, err = c.turnOf(p, v, where[1], cpus[where]); err != nil {
+		if v.command, err = c.commandOf(p, v, where[1], cpus[where]); err != nil {
 			return err
 		}
 	}

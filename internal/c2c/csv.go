@@ -2,13 +2,17 @@ package c2c
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/atomstress/atomstress/internal/text"
 )
 
 const csvShape = "expected one row and one column for each CPU, with no header or labels"
@@ -23,7 +27,41 @@ func (r csvRow) empty() bool { return strings.Join(r.cells, "") == "" }
 
 // blank reports whether a cell is one of the ways to write no latency.
 func blank(cell string) bool {
-	return strings.Trim(cell, "0.,") == "" || strings.EqualFold(cell, "nan")
+	ns, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return err == nil && (ns == 0 || math.IsNaN(ns)) || slices.Contains([]string{"", "-", "na", "n/a", "null"}, strings.ToLower(cell))
+}
+
+// decimalMark finds the mark that the file uses, from the cells that can be read in
+// only one way. A cell such as 2,018 cannot.
+func decimalMark(rows []csvRow, separator rune) (string, error) {
+	mark, doubtful, plain := "", "", 0
+	for _, row := range rows {
+		for _, cell := range row.cells {
+			if blank(cell) {
+				continue
+			}
+			_, withPoint := text.ParseNumber(cell, ".")
+			_, withComma := text.ParseNumber(cell, ",")
+			switch {
+			case withPoint == nil && withComma != nil:
+				mark = cmp.Or(mark, ".")
+			case withPoint != nil && withComma == nil:
+				mark = cmp.Or(mark, ",")
+			case withPoint != nil:
+			case strings.ContainsAny(cell, ".,"):
+				doubtful = cmp.Or(doubtful, cell)
+			default:
+				plain++
+			}
+		}
+	}
+	switch {
+	case mark != "" || doubtful == "":
+		return mark, nil
+	case strings.Contains(doubtful, ".") && (plain == 0 || separator == ','):
+		return ".", nil
+	}
+	return "", fmt.Errorf("%q could have a decimal mark or a mark of thousands, and no other cell tells which: save the numbers with a decimal point, and no marks of thousands", doubtful)
 }
 
 // parseCSV reads the output of core-to-core-latency --csv, where row i has the
@@ -54,19 +92,18 @@ func parseCSV(data []byte) (*Matrix, error) {
 	if width > n {
 		return nil, fmt.Errorf("it has %d columns and %d rows, so it is cut short or its lines end in an extra separator; %s", width, n, csvShape)
 	}
+	decimal, err := decimalMark(rows, separator)
+	if err != nil {
+		return nil, err
+	}
 	m := newMatrix(singles(n))
 	for i, row := range rows {
 		for j, cell := range row.cells {
 			if blank(cell) {
 				continue
 			}
-			if separator != ',' {
-				cell = strings.Replace(cell, ",", ".", 1)
-			}
-			ns, err := strconv.ParseFloat(cell, 64)
-			if err != nil {
-				err = fmt.Errorf("%.40q is not a number", row.cells[j])
-			} else {
+			ns, err := text.ParseNumber(cell, decimal)
+			if err == nil {
 				err = m.add(i, j, ns)
 			}
 			if err != nil {
@@ -88,6 +125,8 @@ func csvRows(data []byte) (rows []csvRow, separator rune, err error) {
 	reader.FieldsPerRecord = -1
 	if i := bytes.IndexAny(data, ";\t|"); i >= 0 {
 		reader.Comma = rune(data[i])
+	} else if !bytes.Contains(data, []byte(",")) {
+		reader.Comma, reader.TrimLeadingSpace = ' ', true // as numpy saves a matrix
 	}
 	for line := range bytes.Lines(data) {
 		if bytes.Count(line, []byte{byte(reader.Comma)}) > maxCPUs {
@@ -105,10 +144,14 @@ func csvRows(data []byte) (rows []csvRow, separator rune, err error) {
 		if len(rows) > 2*maxCPUs {
 			return nil, 0, fmt.Errorf("it has more rows than the limit of %d CPUs", maxCPUs)
 		}
+		if reader.Comma == ' ' && cells[len(cells)-1] == "" {
+			cells = cells[:len(cells)-1]
+		}
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
 		}
-		line, _ := reader.FieldPos(0)
-		rows = append(rows, csvRow{line, cells})
+		if line, _ := reader.FieldPos(0); len(cells) > 0 {
+			rows = append(rows, csvRow{line, cells})
+		}
 	}
 }

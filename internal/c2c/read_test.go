@@ -28,6 +28,8 @@ func TestReadCSVAsItIsSaved(t *testing.T) {
 		"decimal commas": strings.NewReplacer(",", ";", ".", ",").Replace(cleanCSV),
 		"trimmed":        "7.5\n40, 41\n42, 43, 8",
 		"both halves":    "0,7,40,42\n8,0,41,43\n40,41,0,8\n42,43,8,0",
+		"numpy":          "0.000e+00 7.5e+00 4.0e+01 4.2e+01\n7.5e+00 0.000e+00 4.1e+01 4.3e+01\n40 41 0 8 \n42  43  8  0\n",
+		"three decimals": "7,500\n40,0\t41,000\n42\t43\t8",
 		"JSON":           `{"cpus":[0,1,2,3],"latency_ns":[[null,7.5,40,42],[7.5,null,41,43],[40,41,null,8],[42,43,8,null]]}`,
 	} {
 		if m, err := read(strings.NewReader(text)); err != nil || !reflect.DeepEqual(m.NS, want) {
@@ -49,7 +51,9 @@ func TestReadRefuses(t *testing.T) {
 		",,,\n7,,,\n,,,\n,,8,":          "link CPU 2",
 		strings.Repeat(",", 5000):       "limit of 2048",
 		gzipped(cleanCSV)[:30]:          "EOF",
-		"\xff\xfe,\x00":                 "UTF-8",
+		"20\n2,018\t90":                 "no other cell tells",
+		"20\n2.018;90":                  "no other cell tells",
+		",\x00":                         "UTF-8",
 		`{"kind":"header"}`:             "lacks",
 		`{"cpus":[0,1],"latency_ns":[[`: "not a whole",
 		`{"cpus":[1,1],"latency_ns":[[null,5],[5,null]]}`: "distinct",
@@ -57,6 +61,14 @@ func TestReadRefuses(t *testing.T) {
 	} {
 		if _, err := read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestThousandsFollowTheFilesDecimalMark(t *testing.T) {
+	for _, text := range []string{"20.5\n2,018\t90", "20,5\n2.018;90", "20.5\n\"2,018\",90", "20\n2\u202f018;90"} {
+		if m, err := read(strings.NewReader(text)); err != nil || m.NS[2][0] != 2018 {
+			t.Errorf("%q: %v, %v", text, m, err)
 		}
 	}
 }

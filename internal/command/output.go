@@ -3,9 +3,10 @@ package command
 import (
 	"bytes"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
@@ -16,18 +17,24 @@ const (
 	shownBytes, shownLines = 4 << 10, 20
 )
 
-// output keeps the end of what a command prints, and the last line that matches a pattern.
+// output keeps the end of what a command prints, and the last line that its reader matches.
 type output struct {
-	pattern             *regexp.Regexp
-	tail, line, matched []byte
-	size                int64
+	reader     *reader
+	tail, line []byte
+	size       int64
+	// heading is the last line that ended in a colon.
+	heading                 string
+	matched, matchedHeading string
+	matches                 int
 }
+
+// A progress meter ends its lines with a bare carriage return, or backs over them.
+const lineEnds = "\r\n\b"
 
 func (o *output) Write(chunk []byte) (int, error) {
 	o.tail, o.size = keepEnd(append(o.tail, chunk...), shownBytes), o.size+int64(len(chunk))
-	for rest := chunk; o.pattern != nil; {
-		// A progress meter ends its lines with a bare carriage return.
-		end := bytes.IndexAny(rest, "\r\n")
+	for rest := chunk; o.reader != nil; {
+		end := bytes.IndexAny(rest, lineEnds)
 		if end < 0 {
 			o.line = keepEnd(append(o.line, rest...), longestLine)
 			break
@@ -47,28 +54,58 @@ func keepEnd(b []byte, size int) []byte {
 }
 
 func (o *output) endLine() {
-	if len(o.line) > 0 && o.pattern.Match(o.line) {
-		o.matched = append(o.matched[:0], o.line...)
+	line := sys.Uncolored(string(o.line))
+	if o.line = o.line[:0]; line != "" && o.reader.pattern.MatchString(line) {
+		o.matched, o.matchedHeading = line, o.heading
+		o.matches++
+	} else if strings.HasSuffix(strings.TrimSpace(line), ":") {
+		o.heading = line
 	}
-	o.line = o.line[:0]
 }
 
-// rate is for when the output has ended.
-func (o *output) rate() (float64, error) {
-	if o.endLine(); o.matched == nil {
-		return 0, fmt.Errorf("printed no rate: no line matches --rate %s", text.Plain(text.Shell(o.pattern.String())))
+// rate is for when the output has ended. It also says what it read, and from where.
+func (o *output) rate() (rate float64, reading string, err error) {
+	o.endLine()
+	r := o.reader
+	flag := r.flag + " " + text.Plain(text.Shell(r.pattern.String()))
+	// A progress line must not stand in for a summary that the pattern just misses.
+	for _, line := range slices.Backward(o.lastLines()) {
+		if r.pattern.MatchString(line) {
+			break
+		}
+		if r.nearlyMatches(line) {
+			return 0, "", fmt.Errorf(`%s misses the line %s only for the way its number is printed: have the group take all of it, as (\S+) does, or the pattern leave that line out`, flag, quoted(line))
+		}
 	}
-	return rateIn(string(o.matched), o.pattern)
+	if o.matches == 0 {
+		return 0, "", fmt.Errorf("it printed no line that matches %s", flag)
+	}
+	if rate, err = r.read(o.matched, o.matchedHeading); err != nil {
+		return 0, "", fmt.Errorf("in the printed line %s, %w", quoted(o.matched), err)
+	}
+	reading = fmt.Sprintf("read %s from %s", r.describe(rate), quoted(o.matched))
+	if o.matches > 1 {
+		reading += fmt.Sprintf(", the last of %d lines that match", o.matches)
+	}
+	return rate, reading, nil
+}
+
+func quoted(line string) string {
+	return fmt.Sprintf("%.200q", strings.Join(strings.Fields(line), " "))
+}
+
+func (o *output) lastLines() []string {
+	shown := sys.Uncolored(string(o.tail[max(0, len(o.tail)-shownBytes):]))
+	return strings.FieldsFunc(shown, func(r rune) bool { return strings.ContainsRune(lineEnds, r) })
 }
 
 func (o *output) excerpt() string {
-	shown := o.tail[max(0, len(o.tail)-shownBytes):]
-	lines := strings.FieldsFunc(string(shown), func(r rune) bool { return r == '\r' || r == '\n' })
+	lines := o.lastLines()
 	if len(lines) == 0 {
 		return "it printed nothing"
 	}
 	excerpt := "its output:"
-	if len(lines) > shownLines || o.size > int64(len(shown)) {
+	if len(lines) > shownLines || o.size > shownBytes {
 		excerpt = "the end of its output:"
 	}
 	for _, line := range lines[max(0, len(lines)-shownLines):] {

@@ -18,7 +18,7 @@ const (
 	YardstickScenario = "fetch-add"
 
 	// The placeholders that every command has.
-	Workers, CPUs = "workers", "cpus"
+	workersName, cpusName = "workers", "cpus"
 )
 
 // alone returns the scenario for commands that join no other.
@@ -27,7 +27,7 @@ func alone(p *results.Programs, unit string) scenarios.Scenario {
 	if !printsFigure(p) && unit == "" {
 		s.Unit = "runs"
 	}
-	if uses(p, Workers) {
+	if uses(p, workersName) {
 		s.Workers = "1,cpus"
 	}
 	return s
@@ -45,7 +45,7 @@ func extend(s scenarios.Scenario, p *results.Programs, params map[string][]strin
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		switch values := params[name]; {
 		case slices.Contains(plan.ParamNames(s), name):
-		case name == Workers || name == CPUs:
+		case name == workersName || name == cpusName:
 			return s, fmt.Errorf("{%s} is not a parameter: choose it with --%[1]s", name)
 		case !uses(p, name):
 			return s, fmt.Errorf("no command has {%s}, so the parameter %[1]q would change nothing: use it, or leave it out", name)

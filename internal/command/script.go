@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Script is a command that is ready for the shell.
-type Script struct {
+// script is a command that is ready for the shell.
+type script struct {
 	Text string
 	// Values holds, as NAME=VALUE, the variables that stand in for placeholders.
 	Values []string
@@ -28,9 +28,9 @@ func mentions(command, name string) bool {
 	return slices.Contains(placeholder.FindAllString(command, -1), "{"+name+"}")
 }
 
-// Fill replaces each {name} that has a value. The value itself never enters the
+// fill replaces each {name} that has a value. The value itself never enters the
 // text: the shell takes it from a variable, quoted to suit the place.
-func Fill(command string, values map[string]string) (Script, error) {
+func fill(command string, values map[string]string) (script, error) {
 	var spans [][]int
 	// The parser sees a plain word of the same length in each placeholder's stead.
 	masked := []byte(command)
@@ -41,13 +41,13 @@ func Fill(command string, values map[string]string) (Script, error) {
 		}
 	}
 	if len(spans) == 0 {
-		return Script{Text: command}, nil
+		return script{Text: command}, nil
 	}
 	parsed, err := syntax.NewParser().Parse(strings.NewReader(string(masked)), "")
 	if err != nil {
-		return Script{}, fmt.Errorf("%q is not a shell command: %w", command, err)
+		return script{}, fmt.Errorf("%q is not a shell command: %w", command, err)
 	}
-	var s Script
+	var s script
 	done := 0
 	for i, span := range spans {
 		name, variable := command[span[0]+1:span[1]-1], fmt.Sprint(valuePrefix, i)
@@ -59,10 +59,10 @@ func Fill(command string, values map[string]string) (Script, error) {
 			reference = `'"` + reference + `"'`
 		case arithmetic:
 			if !wholeNumber.MatchString(values[name]) {
-				return Script{}, fmt.Errorf("{%s} is used in arithmetic, and %q is not a whole number", name, values[name])
+				return script{}, fmt.Errorf("{%s} is used in arithmetic, and %q is not a whole number", name, values[name])
 			}
 		case verbatim:
-			return Script{}, fmt.Errorf("{%s} cannot be filled in inside $'...' or a quoted here-document: use plain quotes, or leave the delimiter unquoted", name)
+			return script{}, fmt.Errorf("{%s} cannot be filled in inside $'...' or a quoted here-document: use plain quotes, or leave the delimiter unquoted", name)
 		}
 		s.Text, done = s.Text+command[done:span[0]]+reference, span[1]
 		s.Values = append(s.Values, variable+"="+values[name])

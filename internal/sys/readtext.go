@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -74,3 +76,15 @@ func (b *bounded) Read(p []byte) (int, error) {
 }
 
 func tooLarge(limit int64) error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20) }
+
+// terminalCode matches the control sequences of ECMA-48: colours and cursor
+// movements, titles and links, and choices of character set.
+var terminalCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])`)
+
+// Uncolored returns what a program printed without its codes for the terminal.
+func Uncolored(s string) string {
+	if !strings.Contains(s, "\x1b") {
+		return s
+	}
+	return terminalCode.ReplaceAllString(s, "")
+}

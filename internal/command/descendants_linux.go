@@ -12,29 +12,29 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// family is every descendant of this process. It is told when a child ends.
-type family chan os.Signal
+// descendants stands for all of this process's. It is told when a child ends.
+type descendants chan os.Signal
 
-// adopt has orphans, such as daemons, become this process's children and not init's.
-func adopt() (family, error) {
+// adoptOrphans has orphans, such as daemons, become this process's children and not init's.
+func adoptOrphans() (descendants, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("cannot keep track of the processes that a command starts: %w", err)
 	}
-	f := make(family, 1)
-	signal.Notify(f, unix.SIGCHLD)
-	return f, nil
+	d := make(descendants, 1)
+	signal.Notify(d, unix.SIGCHLD)
+	return d, nil
 }
 
 // await waits for one child or, if pid is zero, until there is none. It reaps the
 // others as they end, since a script may be waiting for one to vanish.
-func (f family) await(ctx context.Context, pid int) (status unix.WaitStatus, ended bool) {
+func (d descendants) await(ctx context.Context, pid int, usage *unix.Rusage) (status unix.WaitStatus, ended bool) {
 	for {
-		switch reaped, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil); {
+		switch reaped, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, usage); {
 		case err == unix.ECHILD, reaped > 0 && reaped == pid:
 			return status, true
 		case reaped == 0:
 			select {
-			case <-f:
+			case <-d:
 			case <-ctx.Done():
 				return status, false
 			}
@@ -45,12 +45,12 @@ func (f family) await(ctx context.Context, pid int) (status unix.WaitStatus, end
 // end asks the descendants to stop, and then kills them. It signals only children,
 // whose numbers cannot pass to another process before they are reaped, and so
 // works down a generation at a time.
-func (f family) end() error {
+func (d descendants) end() error {
 	const poll, grace, giveUp = 10 * time.Millisecond, time.Second, 30 * time.Second
 	asked := map[int]bool{}
 	for began, wait := time.Now(), time.Duration(0); ; wait = poll {
 		ctx, cancel := context.WithTimeout(context.Background(), wait)
-		_, none := f.await(ctx, 0)
+		_, none := d.await(ctx, 0, nil)
 		if cancel(); none {
 			return nil
 		}
