@@ -78,7 +78,7 @@ func TestSweepRefusesBeforeRunning(t *testing.T) {
 }
 
 func TestEveryPresetIsListedAndPlans(t *testing.T) {
-	m := simulated.New(t, simulated.Server, 1)
+	m := simulated.New(t, testutil.SysfsServer{Sockets: 2, Cores: 4, Threads: 2, Nodes: 1}, 1)
 	listed := transcript(t, m, exitOK, "list")
 	for _, preset := range preset.All() {
 		if said := transcript(t, m, exitOK, "sweep --dry-run --preset "+preset.Name); !strings.Contains(said, "\nestimated time: ") || !strings.Contains(listed, preset.Purpose) {

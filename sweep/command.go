@@ -26,9 +26,18 @@ func (c *Config) checkPrograms() error {
 	return nil
 }
 
-// commandVariant is what a sweep keeps of a variant that is a command.
+// invoker is a variant that runs as a process of its own, once for each slice, where
+// a workload runs in a child that lasts for the whole run. The budget and the schedule
+// know only that difference, so a further kind of variant needs just an invoker, and a
+// case in [Config.commandOf].
+type invoker interface {
+	// Run makes one invocation, with the program at self as its supervisor.
+	Run(ctx context.Context, self string) (command.Report, error)
+}
+
+// commandVariant is what a sweep keeps of a variant that is invoked.
 type commandVariant struct {
-	*command.Invocation
+	invoker
 	// timed counts the invocations whose mean length is the variant's slice.
 	timed int
 	// cost is that of the run in hand.
@@ -49,7 +58,7 @@ func (c *Config) commandOf(p *point, v *variant, mem string, cpus []int) (*comma
 	if err != nil {
 		return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 	}
-	return &commandVariant{Invocation: invocation}, nil
+	return &commandVariant{invoker: invocation}, nil
 }
 
 func (v *variant) isCommand() bool { return v.command != nil }

@@ -73,11 +73,20 @@ func (c *Config) unusedTime() (time.Duration, error) {
 		return 0, err
 	}
 	left := c.resumed.Header.Plan.Time
+	var trials, begun time.Duration
 	for _, p := range points {
 		for _, series := range p.series[results.Yardstick] {
 			left -= p.overheadCost() + time.Duration(len(series.NS)+series.SetAside)*p.roundCost()
 		}
+		for _, v := range p.compared() {
+			if p.runs > 0 && v.timing.Watched > 0 {
+				trials += p.startCost() + p.sliceCost(v.timing.Watched)
+			}
+		}
+		begun += time.Duration(min(p.runs, 1))
 	}
+	// Every point had its trial runs before any had a run, but only those begun show how long.
+	left -= trials / max(1, begun) * time.Duration(len(points))
 	cutSlices(points, 0)
 	return roundUp(max(left, c.leastTime(points))), nil
 }

@@ -60,7 +60,7 @@ func ExampleResolve() {
 	// tuned was measured in 2 runs
 }
 
-// Workers that outnumber the CPUs must take turns, which makes a sweep longer.
+// Workers that outnumber the CPUs must wait for each other, which makes a sweep longer.
 func ExampleEstimate() {
 	var needed []sweep.Durations
 	for _, workers := range []string{"1", "8cpus"} {

@@ -172,7 +172,7 @@ func (r *run) finish() ([]harness.Reply, error) {
 		if replies[i], err = p.ask(harness.Request{Finish: true}); err != nil {
 			return nil, err
 		}
-		if p.stop(); p.bound && replies[i].Warning != "" {
+		if p.stop(); p.misplaced(replies[i]) {
 			return nil, misplacement{replies[i].Warning}
 		}
 	}

@@ -123,8 +123,8 @@ func (s *Session) passes(ctx context.Context, points []*point, wanted func(*poin
 }
 
 // whereWidest spends the rest of the time on more runs for the points that
-// promise to stay widest. It looks at the widths once, beforehand: looking
-// after every run would stop each point on a lucky string of close figures.
+// promise to stay widest. It reads the widths once, beforehand: reading them
+// after every run would stop each point on a chance string of close figures.
 func (s *Session) whereWidest(ctx context.Context) error {
 	spread, firstRuns := map[*point]float64{}, 0
 	for _, p := range s.points {

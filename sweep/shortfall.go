@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
@@ -55,6 +56,14 @@ type misplacement struct{ why string }
 
 func (m misplacement) Error() string { return m.why }
 
+// misplaced reports whether a child's last reply shows that. Memory that could not be
+// bound is still local by first touch, unless the kernel says otherwise.
+func (c *child) misplaced(reply harness.Reply) bool {
+	meant := c.job.Crew.SharedNodes
+	elsewhere := func(node int) bool { return node >= 0 && len(meant) > 0 && !slices.Contains(meant, node) }
+	return reply.Warning != "" && (c.bound || reply.Placement != nil && slices.ContainsFunc(reply.Placement.SharedNodes, elsewhere))
+}
+
 // leaveOut gives p up, so that no figure bears a label that is not true of it.
 func (s *Session) leaveOut(p *point, cause misplacement) {
 	p.leftOut, s.misplaced = cause.why, append(s.misplaced, p)
@@ -63,6 +72,6 @@ func (s *Session) leaveOut(p *point, cause misplacement) {
 
 func (s *Session) whyLeftOut() string {
 	first := s.misplaced[0]
-	return fmt.Sprintf("left out %s whose memory could not be placed as asked, first %v: %s; allow mbind (docker run --cap-add SYS_NICE), or keep to --mem local",
+	return fmt.Sprintf("left out %s whose memory could not be placed as asked, first %v: %s; allow mbind (docker run --cap-add SYS_NICE), free memory on that node, or leave out --mem",
 		text.Count(len(s.misplaced), "point"), first.key, first.leftOut)
 }

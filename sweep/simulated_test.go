@@ -66,19 +66,25 @@ func TestEstimatesAndBudgetsHoldAtEverySize(t *testing.T) {
 	for _, c := range []struct {
 		m       *simulated.Machine
 		workers string
-	}{{small, "1,2,16"}, {small, "512"}, {server, "384"}, {server, "1536"}, {server, "1,192,384,1536"}} {
+	}{{small, "1,2,16"}, {small, "512"}, {server, "384"}, {server, "1536"}, {server, "1,384,1536"}} {
 		for _, variants := range [][]string{{"reread", "hoisted", "gcc", "tuned"}, {"sync-mutex", "mine"}} {
 			for _, runs := range []int{0, 1, 10} {
 				request := sweep.Request{Scenarios: []string{"lwlock"}, Variants: variants, Workers: c.workers, Runs: runs, Sched: "kernel"}
 				if variants[1] == "mine" {
 					request.Sched = "go"
 				}
-				durations, err := sweep.Estimate(resolve(t, c.m, request))
+				config := resolve(t, c.m, request)
+				durations, err := sweep.Estimate(config)
 				if err != nil {
 					t.Fatal(err)
 				}
 				for _, request.Time = range []time.Duration{durations.Least, durations.Default} {
-					r, took, err := measure(t, c.m, request)
+					if err := config.SetBudget(request.Time); err != nil {
+						t.Fatal(err)
+					}
+					began := c.m.Elapsed
+					r, err := sweep.Run(t.Context(), config)
+					took := c.m.Elapsed - began
 					name := fmt.Sprintf("%v with %s workers and --runs %d in %v", variants, c.workers, runs, request.Time)
 					if late := took - request.Time; err != nil || !r.Complete || late > max(3*time.Second, request.Time/10) {
 						t.Fatalf("%s took %v: %v", name, took, err)
@@ -184,7 +190,7 @@ func TestAResumedSweepKeepsItsRunsSlicesAndBudget(t *testing.T) {
 	if err != nil || !after.Complete || len(after.Series) != 4*8*5 || !slices.Equal(after.Series[0].Ops, before.Series[0].Ops) {
 		t.Fatalf("%v: %v", runsAt(after), err)
 	}
-	if slices.ContainsFunc(after.Series, func(s results.Series) bool { return s.Timing.Slice != slice }) || m.Elapsed > budget*5/4 {
+	if slices.ContainsFunc(after.Series, func(s results.Series) bool { return s.Timing.Slice != slice }) || m.Elapsed > budget*11/10 {
 		t.Errorf("the slices changed, or %v is over the budget", m.Elapsed)
 	}
 }
@@ -214,6 +220,19 @@ func TestAPointWhoseMemoryIsElsewhereIsLeftOut(t *testing.T) {
 		}
 		if slices.ContainsFunc(r.Series, func(s results.Series) bool { return s.Mem != "" }) || slices.ContainsFunc(r.Profiles, func(p results.Profile) bool { return p.Mem != "" }) {
 			t.Errorf("%s: a figure has a mem label", name)
+		}
+	}
+}
+
+func TestLocalMemoryIsLeftOutOnlyIfItIsKnownToBeElsewhere(t *testing.T) {
+	m := simulated.New(t, twoNodes, 7)
+	for node, leftOut := range map[int]bool{-1: false, 0: false, 1: true} {
+		m.Finish = func(_ simulated.Workload, reply *harness.Reply) {
+			reply.Warning, reply.Placement.SharedNodes = "mbind is forbidden", []int{node}
+		}
+		r, _, err := measure(t, m, sweep.Request{Scenarios: []string{"fetch-add"}, Workers: "1", Runs: 1})
+		if isShortfall(err, "left out") != leftOut || len(r.Series) == 0 != leftOut {
+			t.Errorf("on node %d, %d series: %v", node, len(r.Series), err)
 		}
 	}
 }

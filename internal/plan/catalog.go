@@ -38,7 +38,7 @@ func NewCatalog(extra ...scenarios.Scenario) (Catalog, error) {
 	for i := range c {
 		s := &c[i]
 		if s.Yardstick.Build == nil {
-			s.Yardstick = plainYardstick(fallback)
+			s.Yardstick = borrowedReference(fallback)
 		}
 		if s.Defaults == nil {
 			s.Defaults = VariantNames(*s)
@@ -50,16 +50,16 @@ func NewCatalog(extra ...scenarios.Scenario) (Catalog, error) {
 	return c, nil
 }
 
-// plainYardstick shields s's yardstick from another scenario's parameters,
+// borrowedReference shields s's reference workload from another scenario's parameters,
 // which may use the same names for other things.
-func plainYardstick(s scenarios.Scenario) scenarios.Variant {
-	yardstick := s.Yardstick
-	yardstick.Build = func(env *scenarios.Env) scenarios.Workload {
+func borrowedReference(s scenarios.Scenario) scenarios.Variant {
+	reference := s.Yardstick
+	reference.Build = func(env *scenarios.Env) scenarios.Workload {
 		plain := *env
 		plain.Params = nil
 		return s.Yardstick.Build(&plain)
 	}
-	return yardstick
+	return reference
 }
 
 func merge(s, more scenarios.Scenario) (scenarios.Scenario, error) {
@@ -151,7 +151,7 @@ func (c Catalog) Names() []string {
 	return namesOf(c, func(s scenarios.Scenario) string { return s.Name })
 }
 
-// VariantNames lists the variants of s, without the yardstick.
+// VariantNames lists the variants of s, without the reference workload.
 func VariantNames(s scenarios.Scenario) []string {
 	return namesOf(s.Variants, func(v scenarios.Variant) string { return v.Name })
 }
@@ -161,8 +161,8 @@ func ParamNames(s scenarios.Scenario) []string {
 	return namesOf(s.Params, func(p scenarios.Param) string { return p.Name })
 }
 
-// Unknown is the error for a misspelt name.
-func Unknown(kind, name string, valid []string) error {
+// unknown is the error for a misspelt name.
+func unknown(kind, name string, valid []string) error {
 	if len(valid) == 0 {
 		return fmt.Errorf("unknown %s %q: there are none", kind, name)
 	}
@@ -174,7 +174,7 @@ func (c Catalog) Find(name string) (scenarios.Scenario, error) {
 	if at := slices.Index(c.Names(), name); at >= 0 {
 		return c[at], nil
 	}
-	return scenarios.Scenario{}, Unknown("scenario", name, c.Names())
+	return scenarios.Scenario{}, unknown("scenario", name, c.Names())
 }
 
 // Param returns one of s's parameters by name.
@@ -182,7 +182,7 @@ func Param(s scenarios.Scenario, name string) (scenarios.Param, error) {
 	if at := slices.Index(ParamNames(s), name); at >= 0 {
 		return s.Params[at], nil
 	}
-	return scenarios.Param{}, Unknown(s.Name+" parameter", name, ParamNames(s))
+	return scenarios.Param{}, unknown(s.Name+" parameter", name, ParamNames(s))
 }
 
 // Variant returns one of s's variants by name.
@@ -190,5 +190,5 @@ func Variant(s scenarios.Scenario, name string) (scenarios.Variant, error) {
 	if at := slices.Index(VariantNames(s), name); at >= 0 {
 		return s.Variants[at], nil
 	}
-	return scenarios.Variant{}, Unknown(s.Name+" variant", name, VariantNames(s))
+	return scenarios.Variant{}, unknown(s.Name+" variant", name, VariantNames(s))
 }

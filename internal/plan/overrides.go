@@ -75,7 +75,7 @@ func notOffered(typed string, among ...scenarios.Scenario) error {
 			return err
 		}
 	}
-	return Unknown("variant", BaseName(typed), distinct(names))
+	return unknown("variant", BaseName(typed), distinct(names))
 }
 
 // trimmed drops the spaces that people type after commas.
@@ -119,7 +119,7 @@ func ParseSettings(settings []string) (map[string][]string, error) {
 func allKnown(kind string, names, valid []string) error {
 	for _, name := range names {
 		if !slices.Contains(valid, name) {
-			return Unknown(kind, name, distinct(valid))
+			return unknown(kind, name, distinct(valid))
 		}
 	}
 	return nil

@@ -53,7 +53,7 @@ func TestDefaultCountsStepJustPastEachEdge(t *testing.T) {
 	if got := defaultCounts(2, mostCounts, []int{72, 18, 144}); !slices.Equal(got, []int{1, 2, 4, 6, 8, 16}) {
 		t.Errorf("under a quota of two CPUs the machine's edges mean nothing, but got %v", got)
 	}
-	if huge := defaultCounts(8192, 9000, edges(server(16, 4, 64, 2), nil)); len(huge) != mostCounts || huge[mostCounts-1] != MaxWorkers {
+	if huge := defaultCounts(8192, 9000, edges(server(16, 4, 64, 2), nil)); len(huge) != mostCounts || huge[mostCounts-1] != maxWorkers {
 		t.Errorf("8,192 CPUs: got %v", huge)
 	}
 }

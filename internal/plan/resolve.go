@@ -164,13 +164,13 @@ func resolveAxes(e *results.Experiment, s scenarios.Scenario, m *machine.Machine
 	e.Workers = cmp.Or(e.Workers, s.Workers)
 	switch {
 	case len(e.Counts) > 0:
-		if slices.Min(e.Counts) < 1 || slices.Max(e.Counts) > MaxWorkers {
-			return fmt.Errorf("the plan has a worker count outside the limit of 1 to %d", MaxWorkers)
+		if slices.Min(e.Counts) < 1 || slices.Max(e.Counts) > maxWorkers {
+			return fmt.Errorf("the plan has a worker count outside the limit of 1 to %d", maxWorkers)
 		}
 	case e.Workers == "":
 		e.Counts = defaultCounts(cpuBudget, mostCounts, edges(m, e.Places))
 	default:
-		e.Counts, err = ParseWorkers(e.Workers, len(m.CPUs))
+		e.Counts, err = parseWorkers(e.Workers, len(m.CPUs))
 	}
 	if err == nil && slices.Max(e.Counts) < len(s.Roles) {
 		return fmt.Errorf("%s has %d roles, and needs a worker for each: give more --workers", s.Name, len(s.Roles))

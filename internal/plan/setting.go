@@ -61,7 +61,7 @@ func (t *Setting) set(s scenarios.Scenario, name, value string) (err error) {
 	case name == memSetting:
 		t.Mem = value
 	default:
-		return Unknown(s.Name+" setting", name, settingNames(s))
+		return unknown(s.Name+" setting", name, settingNames(s))
 	}
 	return err
 }

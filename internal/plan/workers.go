@@ -10,17 +10,17 @@ import (
 	"strings"
 )
 
-// MaxWorkers is the most workers that a point may have.
-const MaxWorkers = 8192
+// maxWorkers is the most workers that a point may have.
+const maxWorkers = 8192
 
 var (
 	countPattern = regexp.MustCompile(`^(?:(\d+)|(\d+(?:\.\d+)?)?cpus)$`)
 	rangePattern = regexp.MustCompile(`^(.+?)\.\.([^+*]+)(?:([+*])(.+))?$`)
 )
 
-// ParseWorkers expands a list such as "1,2,8..64+8,cpus..4cpus*2" into
+// parseWorkers expands a list such as "1,2,8..64+8,cpus..4cpus*2" into
 // ascending counts, on a machine with the given number of usable CPUs.
-func ParseWorkers(list string, cpus int) ([]int, error) {
+func parseWorkers(list string, cpus int) ([]int, error) {
 	counts := map[int]bool{}
 	for item := range strings.SplitSeq(list, ",") {
 		if err := expand(strings.TrimSpace(item), cpus, counts); err != nil {
@@ -75,8 +75,8 @@ func parseCount(text string, cpus int) (int, error) {
 		perCPU, _ := strconv.ParseFloat(parts[2], 64)
 		count *= perCPU
 	}
-	if count == 0 || math.Round(count) > MaxWorkers {
-		return 0, fmt.Errorf("%s is out of range: the limit is 1 to %d workers", text, MaxWorkers)
+	if count == 0 || math.Round(count) > maxWorkers {
+		return 0, fmt.Errorf("%s is out of range: the limit is 1 to %d workers", text, maxWorkers)
 	}
 	return max(1, int(math.Round(count))), nil
 }

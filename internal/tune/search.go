@@ -63,7 +63,7 @@ func (s search) run() (found, error) {
 		leaders = ranked[:max(len(tied(ranked, margin)), min(len(ranked), 1+len(s.Sizes)))]
 		within = s.around(leaders, within, len(ranked))
 	}
-	// On a flat top the fastest is whichever was lucky, and the middle is safer.
+	// On a flat top the fastest is a matter of chance, and the middle is safer.
 	level := tied(ranked, margin)
 	middle := centre(tied(ranked, 2*margin), 2*margin)
 	finalists := []setting{middle}

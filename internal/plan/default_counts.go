@@ -29,7 +29,7 @@ func edges(m *machine.Machine, places []string) []int {
 		counts = append(counts, b.Workers)
 	}
 	for _, place := range places {
-		order, _ := m.Place(place, min(len(m.CPUs), MaxWorkers))
+		order, _ := m.Place(place, min(len(m.CPUs), maxWorkers))
 		reached := map[int]bool{}
 		for i, id := range order {
 			cpu, _ := m.CPU(id)
@@ -64,7 +64,7 @@ func defaultCounts(cpus, most int, edges []int) []int {
 	}
 	var counts []int
 	for _, n := range wanted {
-		if n = min(n, MaxWorkers); len(counts) < min(most, mostCounts) && !slices.Contains(counts, n) {
+		if n = min(n, maxWorkers); len(counts) < min(most, mostCounts) && !slices.Contains(counts, n) {
 			counts = append(counts, n)
 		}
 	}
