@@ -7,7 +7,7 @@
 // old value in R2. Each holds an LSE form and a load/store-exclusive form.
 
 #define WITHOUT_LSE(label) \
-	MOVBU github·com∕atomstress∕atomstress∕internal∕asm∕isa·LSE(SB), R4; \
+	MOVBU github·com∕atomstress∕atomstress∕internal∕cpu·LSE(SB), R4; \
 	CBZ R4, label
 
 // An exclusive pair alone lets ordinary accesses on its two sides cross.

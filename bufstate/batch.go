@@ -17,6 +17,7 @@ func (w *Worker[S]) BatchClock(n int) {
 	w.clockBatch = uint32(n)
 }
 
+//probe:site ClockHand
 func (w *Worker[S]) tickInBatch() *Buffer {
 	p := w.pool
 	n := uint32(len(p.buffers))
@@ -32,10 +33,14 @@ func (w *Worker[S]) tickInBatch() *Buffer {
 
 // foldHand brings the hand back within the pool. Several workers may have
 // overshot its end, and all but the first find nothing to do.
+//
+//probe:site ClockFold
 func (w *Worker[S]) foldHand(n uint32) {
 	p := w.pool
 	w.locks.SpinLock(&p.clockLock)
 	for hand := atomic.LoadUint32(&p.hand); hand >= n; {
+		//probe:guarded
+		//bug:FoldByStore before atomics.Store[S](&p.hand, hand%n); p.passes += hand / n; break
 		seen := atomics.CompareExchange[S](&p.hand, hand, hand%n)
 		if seen == hand {
 			p.passes += hand / n

@@ -9,6 +9,8 @@ var ErrCleanupWaiter = errors.New("bufstate: another worker is waiting for this 
 // LockForCleanup takes b's content lock exclusively at a moment when no other
 // worker has b pinned, sleeping until then. Release it as any content lock.
 // It panics unless w has exactly one pin on b.
+//
+//probe:site CleanupSignal
 func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 	if pin := w.pinOf(b); pin == nil || pin.count != 1 {
 		panic("bufstate: a cleanup lock needs exactly one pin")
@@ -25,8 +27,9 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 			w.Unlock(b)
 			return ErrCleanupWaiter
 		}
+		//probe:touch HeaderField &w.pool.table[b.index].waiter
 		w.pool.table[b.index].waiter = &w.signal
-		if w.combined {
+		if w.combined { //bug:CleanupWithoutRecount if false
 			if state = w.flagAndRecount(b); state.Pins() == 1 {
 				w.UnlockHeader(b, state&^PinCountWaiter)
 				return nil
@@ -35,10 +38,11 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 		w.UnlockHeader(b, state|PinCountWaiter)
 		w.Unlock(b)
 
-		w.signal.Take()
+		w.signal.Take() //probe:before $.CleanupWaits++
 
 		// The signal may have been an old one, in which case the flag is still ours.
 		state = w.LockHeader(b)
+		//probe:touch HeaderField &w.pool.table[b.index].waiter
 		if w.pool.table[b.index].waiter == &w.signal {
 			state &^= PinCountWaiter
 		}
@@ -62,12 +66,16 @@ func (w *Worker[S]) ConditionalLockForCleanup(b *Buffer) bool {
 }
 
 // signalWaiter wakes the cleanup waiter if its pin is the only one left.
+//
+//probe:site CleanupSignal
 func (w *Worker[S]) signalWaiter(b *Buffer) {
 	state := w.LockHeader(b)
+	//bug:SignalAtZero if state&PinCountWaiter == 0 || state.Pins() != 0
 	if state&PinCountWaiter == 0 || state.Pins() != 1 {
 		w.UnlockHeader(b, state)
 		return
 	}
+	//probe:touch HeaderField &w.pool.table[b.index].waiter
 	waiter := w.pool.table[b.index].waiter
 	w.UnlockHeader(b, state&^PinCountWaiter)
 	waiter.Post()

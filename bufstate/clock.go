@@ -10,6 +10,8 @@ import (
 
 // sweep pins an unused buffer, and returns it with the state in which it was
 // found, or returns nil.
+//
+//probe:site Allocations
 func (w *Worker[S]) sweep() (*Buffer, State) {
 	p := w.pool
 	lock.Add[S](w.self, &p.allocations, 1)
@@ -57,6 +59,8 @@ func aged(s State) State {
 
 // popFree takes from the free list. Buffers never return to it, so the list is
 // just those from nextFree on.
+//
+//probe:site FreeList
 func (w *Worker[S]) popFree() (b *Buffer) {
 	p := w.pool
 	if w.combined || int(atomic.LoadUint32(&p.nextFree)) == len(p.buffers) {
@@ -72,6 +76,8 @@ func (w *Worker[S]) popFree() (b *Buffer) {
 }
 
 // tick advances the hand and returns the buffer that it passed.
+//
+//probe:site ClockHand
 func (w *Worker[S]) tick() *Buffer {
 	if w.clockBatch > 1 {
 		return w.tickInBatch()
@@ -83,9 +89,9 @@ func (w *Worker[S]) tick() *Buffer {
 		// The spinlock lets TakeActivity read the hand and the passes as a pair.
 		for hand, folded := old+1, false; !folded; {
 			w.locks.SpinLock(&p.clockLock)
-			seen := atomics.CompareExchange[S](&p.hand, hand, hand%n)
+			seen := atomics.CompareExchange[S](&p.hand, hand, hand%n) //probe:site ClockFold
 			if folded = seen == hand; folded {
-				p.passes++
+				p.passes++ //probe:guarded
 			}
 			w.locks.SpinUnlock(&p.clockLock)
 			hand = seen
@@ -97,11 +103,13 @@ func (w *Worker[S]) tick() *Buffer {
 // TakeActivity returns how many turns the clock has made in all, and how many
 // buffers were asked of it since any worker last called. PostgreSQL's background
 // writer paces itself by the two.
+//
+//probe:site ClockHand
 func (w *Worker[S]) TakeActivity() (passes, allocations uint32) {
 	p := w.pool
 	w.locks.SpinLock(&p.clockLock)
-	passes = p.passes + atomic.LoadUint32(&p.hand)/uint32(len(p.buffers))
-	allocations = atomics.Exchange[S](&p.allocations, 0)
+	passes = p.passes + atomic.LoadUint32(&p.hand)/uint32(len(p.buffers)) //probe:guarded
+	allocations = atomics.Exchange[S](&p.allocations, 0)                  //probe:site Allocations
 	w.locks.SpinUnlock(&p.clockLock)
 	return passes, allocations
 }

@@ -36,9 +36,11 @@ func (b *Buffer) wide() *uint64 { return (*uint64)(unsafe.Pointer(b.content())) 
 func (b *Buffer) list() *lock.List { return (*lock.List)(unsafe.Pointer(b.content())) }
 
 // lockWide is LockBufHdr, and returns the word as it left it.
+//
+//probe:site caller
 func (w *Worker[S]) lockWide(b *Buffer) uint64 {
 	for {
-		old := atomics.FetchOr[S, uint64](b.wide(), uint64(Locked))
+		old := atomics.FetchOr[S](b.wide(), uint64(Locked))
 		if State(old)&Locked == 0 {
 			return old | uint64(Locked)
 		}
@@ -47,10 +49,12 @@ func (w *Worker[S]) lockWide(b *Buffer) uint64 {
 }
 
 // awaitHeader is WaitBufHdrUnlocked, for a word just seen locked.
+//
+//probe:site WaitUnlocked
 func (w *Worker[S]) awaitHeader(b *Buffer) (word uint64) {
 	var spin lock.Spin
-	for word = uint64(Locked); State(word)&Locked != 0; word = atomics.Load[S, uint64](b.wide()) {
-		lock.SpinDelay[S](w.self, &spin)
+	for word = uint64(Locked); State(word)&Locked != 0; word = atomics.Load[S](b.wide()) {
+		lock.SpinDelay[S](w.self, &spin) //probe:before $.SpinOn64(b.wide(), uint32(Locked))
 	}
 	lock.FinishSpin[S](w.self, &spin)
 	return word
@@ -58,14 +62,16 @@ func (w *Worker[S]) awaitHeader(b *Buffer) (word uint64) {
 
 // unlockWide is UnlockBufHdr and UnlockBufHdrExt. Others may have unpinned or moved
 // the content lock meanwhile, so it applies the holder's edits as a difference.
+//
+//probe:site UnlockHeader
 func (w *Worker[S]) unlockWide(b *Buffer, state State) {
 	edit := uint64(state&^Locked) - uint64(State(w.header))
 	if state|Locked == State(w.header) {
-		w.subtract(b, uint64(Locked))
+		w.subtract(b, uint64(Locked)) //bug:HeaderUnlockStores instead atomics.Store[S](b.wide(), w.header+edit)
 		return
 	}
 	for old := w.header; ; {
-		seen := atomics.CompareExchange[S, uint64](b.wide(), old, old+edit)
+		seen := atomics.CompareExchange[S](b.wide(), old, old+edit)
 		if seen == old {
 			break
 		}
@@ -74,24 +80,28 @@ func (w *Worker[S]) unlockWide(b *Buffer, state State) {
 }
 
 // subtract returns the new value of the word.
+//
+//probe:site caller
 func (w *Worker[S]) subtract(b *Buffer, v uint64) uint64 {
 	if lock.AddsInHardware[S](w.self) {
 		return atomic.AddUint64(b.wide(), -v)
 	}
-	return atomics.FetchAdd[S, uint64](b.wide(), -v) - v
+	return atomics.FetchAdd[S](b.wide(), -v) - v
 }
 
 // updateWide is update. It has the same depth of calls, so that the two compare fairly.
+//
+//probe:site caller
 func (w *Worker[S]) updateWide(b *Buffer, c change) State {
-	for old := atomics.Load[S, uint64](b.wide()); ; {
-		if State(old)&Locked != 0 {
+	for old := atomics.Load[S](b.wide()); ; {
+		if State(old)&Locked != 0 { //bug:PinIgnoresHeader if false
 			old = w.awaitHeader(b)
 		}
 		state := c.apply(State(old))
 		new := old>>32<<32 | uint64(state)
 		var seen uint64
 		if lock.Emulated[S]() {
-			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
+			seen = atomics.CompareExchange[S](b.wide(), old, new)
 		} else {
 			seen = cpu.CompareExchange64(b.wide(), old, new)
 		}
@@ -103,16 +113,20 @@ func (w *Worker[S]) updateWide(b *Buffer, c change) State {
 }
 
 // look loads the state from whichever word has it.
+//
+//probe:site caller
 func (w *Worker[S]) look(b *Buffer) State {
 	if w.combined {
-		return State(atomics.Load[S, uint64](b.wide()))
+		return State(atomics.Load[S](b.wide()))
 	}
 	return State(atomic.LoadUint32(b.word()))
 }
 
 // ageWide is the clock's visit to b, and returns the state that it found.
+//
+//probe:site ClockVisit
 func (w *Worker[S]) ageWide(b *Buffer) State {
-	for old := atomics.Load[S, uint64](b.wide()); ; {
+	for old := atomics.Load[S](b.wide()); ; {
 		found := State(old)
 		switch {
 		case found.Pins() > 0:
@@ -121,7 +135,7 @@ func (w *Worker[S]) ageWide(b *Buffer) State {
 			old = w.awaitHeader(b)
 			continue
 		}
-		seen := atomics.CompareExchange[S, uint64](b.wide(), old, old>>32<<32|uint64(aged(found)))
+		seen := atomics.CompareExchange[S](b.wide(), old, old>>32<<32|uint64(aged(found)))
 		if seen == old {
 			return found
 		}
@@ -132,8 +146,10 @@ func (w *Worker[S]) ageWide(b *Buffer) State {
 // flagAndRecount sets PinCountWaiter under the header lock, and returns the state
 // after that. A worker that unpinned since LockHeader saw no flag and will signal
 // nobody, so the count that LockHeader returned is no ground for sleeping.
+//
+//probe:site CleanupFlag
 func (w *Worker[S]) flagAndRecount(b *Buffer) State {
-	atomics.Or[S, uint64](b.wide(), uint64(PinCountWaiter))
-	w.header = atomics.Load[S, uint64](b.wide())
+	atomics.Or[S](b.wide(), uint64(PinCountWaiter))
+	w.header = atomics.Load[S](b.wide()) //probe:site Recheck
 	return State(w.header)
 }

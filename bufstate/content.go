@@ -60,16 +60,19 @@ func (w *Worker[S]) ConditionalLock(b *Buffer, mode Mode) bool {
 }
 
 // attempt is BufferLockAttempt. It pays no heed to the header lock.
+//
+//probe:site ContentAttempt
 func (w *Worker[S]) attempt(b *Buffer, mode Mode) bool {
+	//bug:AttemptIgnoresShareExclusive after conflicts &^= lock.BufShareExclusive
 	unit, conflicts := modes[mode].unit, modes[mode].conflicts
-	for old := atomics.Load[S, uint64](b.wide()); ; {
+	for old := atomics.Load[S](b.wide()); ; {
 		available, new := old&conflicts == 0, old
 		if available {
 			new += unit
 		}
 		var seen uint64
 		if lock.Emulated[S]() {
-			seen = atomics.CompareExchange[S, uint64](b.wide(), old, new)
+			seen = atomics.CompareExchange[S](b.wide(), old, new)
 		} else {
 			seen = cpu.CompareExchange64(b.wide(), old, new)
 		}
@@ -82,12 +85,15 @@ func (w *Worker[S]) attempt(b *Buffer, mode Mode) bool {
 
 // Upgrade makes w's content lock enough for a hint, if that needs no waiting, and
 // reports whether it now is. It panics unless w holds the lock.
+//
+//probe:site ContentUpgrade
 func (w *Worker[S]) Upgrade(b *Buffer) bool {
 	if w.mustHold(b) != Shared {
 		return true
 	}
-	for old := atomics.Load[S, uint64](b.wide()); old&lock.BufShareExclusive == 0; {
-		seen := atomics.CompareExchange[S, uint64](b.wide(), old, old-lock.BufShared+lock.BufShareExclusive)
+	//bug:UpgradeIgnoresShareExclusive if old&lock.BufExclusive == 0
+	for old := atomics.Load[S](b.wide()); old&lock.BufShareExclusive == 0; {
+		seen := atomics.CompareExchange[S](b.wide(), old, old-lock.BufShared+lock.BufShareExclusive)
 		if seen == old {
 			w.mustPin(b).held = ShareExclusive
 			return true
@@ -98,6 +104,8 @@ func (w *Worker[S]) Upgrade(b *Buffer) bool {
 }
 
 // Unlock releases the content lock of b. It panics if w does not hold it.
+//
+//probe:site ContentRelease
 func (w *Worker[S]) Unlock(b *Buffer) {
 	if !w.combined {
 		w.locks.Release(b.content())
@@ -111,6 +119,8 @@ func (w *Worker[S]) Unlock(b *Buffer) {
 
 // UnlockAndUnpin is [Worker.Unlock] and then [Worker.Unpin]. In a combined pool
 // the two are one subtraction.
+//
+//probe:site ContentRelease
 func (w *Worker[S]) UnlockAndUnpin(b *Buffer) {
 	if !w.combined {
 		w.locks.Release(b.content())
@@ -126,10 +136,10 @@ func (w *Worker[S]) UnlockAndUnpin(b *Buffer) {
 	mode := pin.disown()
 	w.forgetPin(pin)
 	word := w.subtract(b, modes[mode].unit+uint64(pinUnit))
-	if needsWakeup(word, mode) {
+	if needsWakeup(word, mode) { //bug:UnlockAndUnpinWakesNobody if false
 		w.wakeup(b, word)
 	}
-	if State(word)&PinCountWaiter != 0 {
+	if State(word)&PinCountWaiter != 0 { //bug:UnlockAndUnpinSignalsNobody if false
 		w.signalWaiter(b)
 	}
 }

@@ -10,6 +10,8 @@ const dirtied = Dirty | JustDirtied
 
 // MarkDirty records a change to b's page. It panics unless w has b pinned and
 // holds its content lock exclusively.
+//
+//probe:site MarkDirty
 func (w *Worker[S]) MarkDirty(b *Buffer) {
 	if w.mustHold(b) != Exclusive {
 		panic("bufstate: MarkDirty needs the content lock exclusively")
@@ -24,6 +26,8 @@ func (w *Worker[S]) MarkDirty(b *Buffer) {
 // MarkDirtyHint records a change, such as a hint bit, that was made beside
 // readers. It panics unless w has b pinned and holds its content lock, which in a
 // combined pool must be more than [Shared].
+//
+//probe:site CheckDirty
 func (w *Worker[S]) MarkDirtyHint(b *Buffer) {
 	w.mustExcludeHints(b)
 	if w.look(b)&dirtied != dirtied {
@@ -46,7 +50,7 @@ func (w *Worker[S]) WriteOut(b *Buffer) error {
 	if storage := w.pool.storage; storage != nil {
 		if err := storage.WritePage(b); err != nil {
 			w.endIO(b, w.LockHeader(b), IOError)
-			return fmt.Errorf("writing page %d: %w", b.page, err)
+			return fmt.Errorf("writing page %d: %w", b.page, err) //probe:guarded
 		}
 	}
 	state := w.LockHeader(b)
@@ -65,7 +69,7 @@ func (w *Worker[S]) readIn(b *Buffer) error {
 	if storage := w.pool.storage; storage != nil {
 		if err := storage.ReadPage(b); err != nil {
 			w.endIO(b, w.LockHeader(b), IOError)
-			return fmt.Errorf("reading page %d: %w", b.page, err)
+			return fmt.Errorf("reading page %d: %w", b.page, err) //probe:guarded
 		}
 	}
 	w.endIO(b, w.LockHeader(b), Valid)

@@ -22,6 +22,8 @@ type Storage interface {
 
 // Pool is a fixed set of buffers, the map from pages to them, and the clock
 // that picks which to reuse. It must not be copied.
+//
+//probe:shared
 type Pool struct {
 	// The compiler tests a pointer for nil by loading its first byte, so that
 	// must be on a line that nobody writes.
@@ -38,11 +40,13 @@ type Pool struct {
 
 	buffers  []Buffer
 	table    []Slot
-	storage  Storage
-	combined bool
+	storage  Storage //probe:fixed
+	combined bool    //probe:fixed
 }
 
 // Slot is a unit of storage for a pool's map.
+//
+//probe:shared
 type Slot struct {
 	// Slot i heads bucket i and is also buffer i's entry, so a lookup reads no
 	// Buffer, whose line is busy. Links are an index plus one.

@@ -18,10 +18,10 @@ func (w *Worker[S]) Read(page Page) (*Buffer, error) {
 	w.needRoom()
 	partition := &w.pool.partitions[w.pool.partition(page)].lock
 	w.locks.Acquire(partition, lwlock.Shared)
-	b := w.pool.lookup(page)
+	b := w.pool.lookup(page) //probe:touch Mapping w.pool
 	valid := b != nil && w.Pin(b)
 	w.locks.Release(partition)
-	if valid {
+	if valid { //probe:before $.ReadPage(b != nil)
 		return b, nil
 	}
 	for b == nil {
@@ -70,7 +70,7 @@ func (w *Worker[S]) cleanVictim() (*Buffer, State, error) {
 // it returns nil.
 func (w *Worker[S]) assign(victim *Buffer, found State, page Page) *Buffer {
 	p := w.pool
-	mapped, oldPage := found&TagValid != 0, victim.page
+	mapped, oldPage := found&TagValid != 0, victim.page //probe:guarded
 	low := p.partition(page)
 	high := low
 	if mapped {
@@ -81,12 +81,12 @@ func (w *Worker[S]) assign(victim *Buffer, found State, page Page) *Buffer {
 	if high != low {
 		w.locks.Acquire(&p.partitions[high].lock, lwlock.Exclusive)
 	}
-	b := p.lookup(page)
+	b := p.lookup(page) //probe:touch Mapping p
 	if b != nil {
 		w.Unpin(victim)
 		w.Pin(b)
 	} else if w.retag(victim, page) {
-		if mapped {
+		if mapped { //probe:touch Mapping p
 			p.remove(victim, oldPage)
 		}
 		p.insert(victim)
@@ -107,7 +107,7 @@ func (w *Worker[S]) retag(b *Buffer, page Page) bool {
 	state := w.LockHeader(b)
 	unused := state.Pins() == 1 && state&Dirty == 0
 	if unused {
-		b.page = page
+		b.page = page //probe:touch HeaderField &b.page
 		state = TagValid | usageUnit | pinUnit
 	}
 	w.UnlockHeader(b, state)

@@ -73,10 +73,12 @@ func (s State) String() string {
 type Page uint64
 
 // Buffer describes one slot of a [Pool], in 64 bytes.
+//
+//probe:shared
 type Buffer struct {
 	_     [0]atomic.Uint64 // aligns the word of a combined pool
 	state uint32
-	index int32
+	index int32 //probe:fixed
 	// Content guards the page's bytes. Take it only while the buffer is pinned.
 	// It shares a cache line with the state word, as in PostgreSQL. It is not
 	// a lock in a combined pool; [Worker.Lock] serves both kinds.

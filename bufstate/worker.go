@@ -76,6 +76,8 @@ func (w *Worker[S]) forgetPin(pin *privatePin) {
 // LockHeader takes b's header lock and returns the state, which nobody else can
 // change until [Worker.UnlockHeader]. Hold it for a few instructions only.
 // In a combined pool others may still unpin.
+//
+//probe:site LockHeader
 func (w *Worker[S]) LockHeader(b *Buffer) State {
 	if w.combined {
 		w.header = w.lockWide(b)
@@ -88,7 +90,7 @@ func (w *Worker[S]) LockHeader(b *Buffer) State {
 			lock.FinishSpin[S](w.self, &spin)
 			return old | Locked
 		}
-		lock.SpinDelay[S](w.self, &spin)
+		lock.SpinDelay[S](w.self, &spin) //probe:before $.SpinOn(b.word(), uint32(Locked))
 	}
 }
 
@@ -96,6 +98,7 @@ func (w *Worker[S]) LockHeader(b *Buffer) State {
 // store unless the pool is combined.
 //
 //go:nosplit
+//probe:site UnlockHeader
 func (w *Worker[S]) UnlockHeader(b *Buffer, state State) {
 	if w.combined {
 		w.unlockWide(b, state)
@@ -123,9 +126,10 @@ func (c change) apply(s State) State {
 // update applies c at a moment when the header is unlocked, and returns the result.
 //
 //go:nosplit
+//probe:site caller
 func (w *Worker[S]) update(b *Buffer, c change) State {
 	for old := atomic.LoadUint32(b.word()); ; {
-		if State(old)&Locked != 0 {
+		if State(old)&Locked != 0 { //probe:site WaitUnlocked
 			old = atomic.LoadUint32(b.word())
 			old = lock.WaitClear[S](w.self, b.word(), old, uint32(Locked))
 		}
@@ -153,6 +157,7 @@ func (w *Worker[S]) Pin(b *Buffer) (valid bool) { return w.pin(b, MaxUsage*usage
 func (w *Worker[S]) PinForScan(b *Buffer) (valid bool) { return w.pin(b, usageUnit) }
 
 //go:nosplit
+//probe:site Pin
 func (w *Worker[S]) pin(b *Buffer, usageBelow State) (valid bool) {
 	if pin := w.pinOf(b); pin != nil {
 		pin.count++
@@ -169,6 +174,8 @@ func (w *Worker[S]) pin(b *Buffer, usageBelow State) (valid bool) {
 
 // Unpin undoes one pin. It panics if w has none on b, or if this is its last
 // and it still holds the content lock.
+//
+//probe:site Unpin
 func (w *Worker[S]) Unpin(b *Buffer) {
 	pin := w.mustPin(b)
 	if pin.count > 1 {
@@ -185,6 +192,7 @@ func (w *Worker[S]) Unpin(b *Buffer) {
 	if w.combined {
 		state = State(w.subtract(b, uint64(pinUnit)))
 	} else {
+		//bug:UnpinBySubtraction instead state = State(lock.Add[S](w.self, b.word(), uint32(minusOne)))
 		state = w.update(b, change{add: minusOne})
 	}
 	if state&PinCountWaiter != 0 {

@@ -13,11 +13,12 @@ import (
 // a lock that w holds blocks for ever, unless both requests are shared.
 //
 //go:nosplit
+//probe:site Attempt
 func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	// This is LWLockAttemptLock, here since a further call would slow an
 	// uncontended lock. Recording first leaves less to save across the assembly.
 	w.needRoom()
-	unit, conflicts := mode.bits(&w.layout)
+	unit, conflicts := mode.bits(&w.layout) //bug:WriterIgnoresReaders after conflicts &= w.layout.Exclusive
 	w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 	switch {
 	case w.sharedByAdd && mode == Shared:
@@ -30,7 +31,9 @@ func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	return cpu.Attempt(l.word(), unit, conflicts) || w.refused()
 }
 
-// addUnless is the loop that [leaf.Attempt] and [leaf.AttemptQuietly] are in assembly.
+// addUnless is the loop that [cpu.Attempt] and [cpu.AttemptQuietly] are in assembly.
+//
+//probe:site Attempt
 func (w *Worker[S]) addUnless(word *uint32, unit, conflicts uint32) (added bool) {
 	for old := atomic.LoadUint32(word); ; {
 		available, target := old&conflicts == 0, old
@@ -48,6 +51,8 @@ func (w *Worker[S]) addUnless(word *uint32, unit, conflicts uint32) (added bool)
 }
 
 // refused takes back what the last attempt did, and then gives up or waits.
+//
+//probe:site AttemptUndo
 func (w *Worker[S]) refused() bool {
 	w.holding--
 	l, mode := w.held[w.holding].lock, w.held[w.holding].mode()
@@ -60,19 +65,21 @@ func (w *Worker[S]) refused() bool {
 }
 
 // await is the loop of LWLockAcquire, entered after the first refusal.
+//
+//probe:site AcquireReleaseOK
 func (w *Worker[S]) await(l *Lock, mode Mode) (immediate bool) {
 	immediate = true
 	extras := 0
 	for !w.spinFor(l, mode) {
 		w.enqueue(l, mode.want())
 		// The holder may have left before it could see our node.
-		if w.ConditionalAcquire(l, mode) {
+		if w.ConditionalAcquire(l, mode) { //bug:NoSecondAttempt if false
 			w.dequeueSelf(l)
 			break
 		}
 		extras += w.sleep()
 		immediate = false
-		w.allowWakeups(l)
+		w.allowWakeups(l) //bug:NoReleaseOKAfterSleep skip
 		if w.ConditionalAcquire(l, mode) {
 			break
 		}
@@ -109,10 +116,12 @@ func (w *Worker[S]) AcquireOrWait(l *Lock, mode Mode) bool {
 }
 
 // spinFor is [Config.SpinBeforeQueue]. It reports whether it took the lock.
+//
+//probe:site SpinForLock
 func (w *Worker[S]) spinFor(l *Lock, mode Mode) bool {
 	_, conflicts := mode.bits(&w.layout)
 	for range w.spinBeforeQueue {
-		atomics.Pause()
+		atomics.Pause() //probe:after $.Spins++
 		if atomic.LoadUint32(l.word())&conflicts == 0 && w.ConditionalAcquire(l, mode) {
 			return true
 		}

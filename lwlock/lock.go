@@ -11,6 +11,8 @@ import (
 
 // Lock is a reader-writer lock of at most 24 bytes, without padding. Its zero
 // value is an unlocked lock. It must not be copied after first use.
+//
+//probe:shared
 type Lock struct {
 	_   noCopy
 	raw lock.List

@@ -11,6 +11,7 @@ import (
 // released in any order. It panics if w does not hold l.
 //
 //go:nosplit
+//probe:site Release
 func (w *Worker[S]) Release(l *Lock) {
 	newest := w.holding - 1
 	if newest >= MaxHeld || w.held[newest].lock != l || !lock.AddsInHardware[S](&w.self) {
@@ -24,6 +25,8 @@ func (w *Worker[S]) Release(l *Lock) {
 }
 
 // releaseSlow is LWLockRelease, of which Release is the common case.
+//
+//probe:site Release
 func (w *Worker[S]) releaseSlow(l *Lock) {
 	i := int(w.holding) - 1
 	for i >= 0 && w.held[i].lock != l {
@@ -57,22 +60,24 @@ func mustWake(layout *lock.Layout, state uint32) bool {
 
 // wakeup is LWLockWakeup. It wakes all who wait until l is free, and one writer
 // or every reader.
+//
+//probe:site Wakeup
 func (w *Worker[S]) wakeup(l *Lock) {
 	var taken lock.Batch
 	willRetry := false
 	lock.LockList[S](&w.self, l.word())
 	// Whoever stopped wakeups has taken a worker that will allow them and try again.
-	if w.wakeOnce && atomic.LoadUint32(l.word())&w.layout.WakeFlag != w.layout.ReleaseOK {
+	if w.wakeOnce && atomic.LoadUint32(l.word())&w.layout.WakeFlag != w.layout.ReleaseOK { //probe:site WakeupCheck
 		lock.UnlockList[S](&w.self, l.word())
 		return
 	}
-	for next := l.list().Head; next != nil; {
+	for next := l.list().Head; next != nil; { //probe:touch ListEdit l
 		n := next
 		next = n.Next
 		if willRetry && n.Want == lock.WantExclusive {
 			continue
 		}
-		lock.Take[S](&w.self, l.list(), n, &taken, w.threeState)
+		lock.Take[S](&w.self, l.list(), n, &taken, w.threeState) //probe:after l.list().Length--
 		willRetry = willRetry || n.Want != lock.WantFree
 		if n.Want == lock.WantExclusive {
 			break
@@ -83,16 +88,17 @@ func (w *Worker[S]) wakeup(l *Lock) {
 	if willRetry {
 		set ^= w.layout.WakeFlag
 	}
-	if taken.First == nil || w.postgres18 && l.list().Head == nil {
+	if taken.First == nil || w.postgres18 && l.list().Head == nil { //bug:WakeupClearsHasWaiters if true
 		unset |= w.layout.HasWaiters
 	}
 	for old := atomic.LoadUint32(l.word()); ; {
 		seen := atomics.CompareExchange[S](l.word(), old, old&^unset|set)
 		if seen == old {
-			lock.PassList[S](&w.self, l.word(), old)
+			//probe:before $.EndHold()
+			lock.PassList[S](&w.self, l.word(), old) //bug:WakeupLeavesSleepers skip
 			break
 		}
 		old = seen
 	}
-	lock.Wake[S](&w.self, taken)
+	lock.Wake[S](&w.self, taken) //probe:before if taken.First == nil { $.EmptyWakeups++ }
 }

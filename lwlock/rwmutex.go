@@ -21,6 +21,9 @@ import (
 // In the terms of the Go memory model, Unlock synchronizes before every later
 // acquisition, and RUnlock before the next exclusive one. A failed TryLock or
 // TryRLock synchronizes with nothing.
+//
+//probe:copy
+//probe:field bug RWBug
 type RWMutex struct {
 	race  rwRaceState
 	state atomic.Uint64

@@ -14,6 +14,7 @@ func (m *RWMutex) rLockSlow(s uint64) {
 			if slot == nil {
 				slot = t.otherSlot(rwStack())
 			}
+			//bug:enter-by-a-closed-slot before runtime.Gosched(); slot.add(rwSlotReader); return
 			if slot.add(rwSlotReader) {
 				return
 			}
@@ -106,6 +107,7 @@ func (m *RWMutex) sleepAsReader() {
 	bed := &m.needRoom().readers
 	m.sleepers.Add(1)
 	for in := false; !in; {
+		//bug:trusts-an-unmade-bed before if m.state.Load()&rwRoused == 0 { m.state.Add(rwReader); break }
 		m.makeBed(bed)
 		bed.RLock()
 		s := m.state.Add(rwReader)
@@ -130,6 +132,7 @@ func (m *RWMutex) makeBed(bed *sync.RWMutex) {
 
 // withdraw takes back a refused addition.
 func (m *RWMutex) withdraw() uint64 {
+	//bug:refused-reader-wakes-nobody before runtime.Gosched(); return m.state.Add(^(rwReader - 1))
 	s := m.state.Add(^(rwReader - 1))
 	m.readerLeft(s)
 	return s

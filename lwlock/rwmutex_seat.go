@@ -23,11 +23,14 @@ var rwSeating struct {
 }
 
 // rwStack numbers the 2 KiB of stack that the caller is on. No two goroutines share those.
+//
+//probe:replaced
 func rwStack() uint32 {
 	var here byte
 	return uint32(uintptr(unsafe.Pointer(&here)) >> 11)
 }
 
+//probe:replaced
 func (t *rwTable) slot(stack uint32) *rwSlot {
 	if slot := t.ownSlot(stack); slot != nil {
 		return slot
@@ -36,6 +39,8 @@ func (t *rwTable) slot(stack uint32) *rwSlot {
 }
 
 // ownSlot returns nil if the seat has been taken.
+//
+//probe:replaced
 func (t *rwTable) ownSlot(stack uint32) *rwSlot {
 	seat := rwSeating.seatOf[uint16(stack)].Load() & uint32(len(t.slots)-1)
 	if rwSeating.sitter[seat%rwMostSlots].Load() != stack {
@@ -45,6 +50,8 @@ func (t *rwTable) ownSlot(stack uint32) *rwSlot {
 }
 
 // otherSlot shares the old seat, or now and then takes a new one.
+//
+//probe:replaced
 func (t *rwTable) otherSlot(stack uint32) *rwSlot {
 	seatOf, mask := &rwSeating.seatOf[uint16(stack)], uint32(len(t.slots)-1)
 	seat := seatOf.Load() & mask

@@ -82,6 +82,7 @@ func rwSpin(looks int, done func() bool) bool {
 // the scheduler's lock. It is renewed whenever a spin fails, and while it is 1.
 var rwProcs atomic.Int32
 
+//probe:copy
 func init() { rwCountProcs() }
 
 func rwParallel() bool { return rwProcs.Load() > 1 || rwCountProcs() > 1 }

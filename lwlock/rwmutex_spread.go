@@ -70,6 +70,7 @@ func (m *RWMutex) spreadOver(slots int) {
 	if t == nil || len(t.slots) < slots {
 		t = m.newTable(slots)
 	}
+	//bug:spread-under-a-claim if s&rwSpread == 0
 	for s := m.state.Load(); s&(rwClaimed|rwQueued|rwSpread) == 0; s = m.state.Load() {
 		if m.state.CompareAndSwap(s, s|rwSpread) {
 			for i := range t.slots {
@@ -91,6 +92,7 @@ func (m *RWMutex) gather(room *rwRoom) {
 	}
 	var sum int64
 	for i := range t.slots {
+		//bug:gather-skips-a-slot before if i == 0 { t.slots[i].word.Swap(0); continue }
 		sum += t.slots[i].word.Swap(0) >> 1
 	}
 	if m.state.Add(uint64(sum)*rwReader-rwSpread)&rwReadersSign != 0 {

@@ -15,12 +15,13 @@ func (m *RWMutex) lockSlow() {
 		m.room.Load().readers.Lock()
 		s = m.state.Load()
 	}
-	if s&rwReaders != 0 {
+	if s&rwReaders != 0 { //bug:heir-skips-the-readers if s&rwReaders != 0 && s&rwGated == 0
 		m.drain()
 	}
 }
 
 func (m *RWMutex) tryLock() bool {
+	//bug:try-ignores-the-slots before if s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaders) == 0 { return m.state.CompareAndSwap(s, s|rwClaimed) }
 	if m.state.Load()&(rwSpread|rwClaimed) == rwSpread {
 		if room := m.room.Load(); room.moving.TryLock() {
 			m.gather(room)
@@ -113,6 +114,7 @@ func (m *RWMutex) unlockSlow() {
 			if s&rwBedMade != 0 {
 				m.state.Add(^(rwBedMade - rwRoused - 1)) // One flag for the other.
 			}
+			//bug:readers-left-asleep instead if s&rwHeir == 0 { m.room.Load().readers.Unlock() }
 			m.room.Load().readers.Unlock()
 			roused = true
 			continue

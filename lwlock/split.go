@@ -20,7 +20,7 @@ func (w *Worker[S]) AcquireSplit(s *Split, mode Mode) {
 		return
 	}
 	for _, l := range s.all {
-		w.Acquire(l, Exclusive)
+		w.Acquire(l, Exclusive) //bug:WriterSharesSublocks instead w.Acquire(l, l == s.all[0])
 	}
 }
 

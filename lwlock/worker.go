@@ -89,7 +89,7 @@ func (h heldLock) mode() Mode { return h.unit != 1 }
 
 // Init prepares w in place, forgetting any locks that it held.
 func (w *Worker[S]) Init(c Config) {
-	w.node = lock.Node{ID: c.ID}
+	w.node = lock.Node{ID: c.ID} //probe:guarded
 	w.node.Semaphore.Init(c.Kernel)
 	w.version = lock.VersionOf(c.Postgres18, c.PostgresMaster)
 	w.layout, w.postgres18 = w.version.Layout(), w.version >= lock.Postgres18
@@ -116,9 +116,13 @@ func (w *Worker[S]) Holds(l *Lock) (mode Mode, held bool) {
 // locks use the same semaphore, and give back any post that was not theirs.
 // Callers should do likewise: park until their own condition holds, then
 // [Worker.Unpark] themselves once for each surplus return.
+//
+//probe:site Sleep
 func (w *Worker[S]) Park() { w.node.Semaphore.Take() }
 
 // Unpark has w post to the semaphore of other, which may be w itself.
+//
+//probe:site Wake
 func (w *Worker[S]) Unpark(other *Worker[S]) {
 	other.node.Semaphore.Post()
 }

@@ -60,6 +60,7 @@ type bufferPage struct {
 }
 
 //strategies:each
+//probe:copy
 func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
 	n, think := bufstateBuffers.in(rig.Env), bufstateThink.in(rig.Env)
 	missOdds, hotOdds, writeOdds := odds(bufstateMisses.in(rig.Env)), odds(bufstateSkew.in(rig.Env)), odds(bufstateWrites.in(rig.Env))

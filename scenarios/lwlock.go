@@ -39,6 +39,7 @@ func lwlockScenario() Scenario {
 }
 
 //strategies:each
+//probe:copy
 func buildLWLock[S atomics.Strategy](rig *lockRig) Workload {
 	bank := newLockBankFor[lwlock.Lock](rig.Env, lwlockTraffic(rig.Env))
 	if lwlockSublocks.in(rig.Env) > 1 || preemptEvery.in(rig.Env) > 0 {

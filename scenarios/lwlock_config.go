@@ -97,7 +97,7 @@ func newLockWorker[S atomics.Strategy](rig *lockRig, w *Worker) *lwlock.Worker[S
 	config := rig.config
 	config.ID = w.ID
 	handle := Private[lwlock.Worker[S]](w)
-	handle.Init(config)
+	handle.Init(config) //probe:before handle.Probe = rig.newProbe(w)
 	return handle
 }
 

@@ -31,6 +31,7 @@ func init() {
 }
 
 //strategies:each
+//probe:copy
 func buildPgbench[S atomics.Strategy](rig *lockRig) Workload {
 	db := pgbench.New[S](pgbench.Config{
 		Version:    lockVersion.in(rig.Env),

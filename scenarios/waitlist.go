@@ -31,6 +31,7 @@ func init() {
 // taken by the lock's own code.
 //
 //strategies:each
+//probe:copy
 func buildWaitlist[S atomics.Strategy](rig *lockRig) Workload {
 	bank := newLockBankFor[lwlock.Lock](rig.Env, traffic{locks: 1, hold: int(waitlistHold.in(rig.Env)), think: waitlistThink.in(rig.Env)})
 	g := bank.locks[0]

@@ -6,7 +6,7 @@
 // it saw in R5, and the flags equal on success. Without LSE it ends in a fence,
 // because an exclusive pair alone lets ordinary accesses on its two sides cross.
 #define SWAP(CAS, LOAD, STORE, COMPARE) \
-	MOVBU github·com∕atomstress∕atomstress∕internal∕asm∕isa·LSE(SB), R4; \
+	MOVBU github·com∕atomstress∕atomstress∕internal∕cpu·LSE(SB), R4; \
 	CBZ R4, exclusive; \
 	MOVD R2, R5; \
 	CAS R5, (R0), R3; \

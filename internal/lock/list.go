@@ -8,7 +8,9 @@ import "github.com/atomstress/atomstress/atomics"
 //
 //go:nosplit
 //go:noinline
+//probe:site ListLock
 func LockList[S atomics.Strategy](s *Self[S], word *uint32) {
+	//probe:after $.BeginHold(word)
 	for atomics.TestAndSet[S](word, uint(s.lockedBit)) {
 		if s.sleepOnList {
 			sleepForList[S](s, word)
@@ -22,10 +24,12 @@ func LockList[S atomics.Strategy](s *Self[S], word *uint32) {
 //
 //go:nosplit
 //go:noinline
+//probe:site ListUnlock
 func UnlockList[S atomics.Strategy](s *Self[S], word *uint32) {
 	if s.sleepOnList {
 		unlockAndPass[S](s, word)
 	} else {
-		atomics.And[S](word, ^s.locked)
+		//bug:ListUnlockNotAtomic instead atomics.Store[S](word, atomic.LoadUint32(word)&^s.locked)
+		atomics.And[S](word, ^s.locked) //probe:after $.EndHold()
 	}
 }

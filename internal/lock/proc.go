@@ -17,6 +17,8 @@ import (
 
 // Self is a worker's private state. It has no exported field or method, so
 // embedding it adds nothing to a public type.
+//
+//probe:field Probe *probe.Probe
 type Self[S atomics.Strategy] struct {
 	spinsPerDelay       int
 	kernel, hardwareAdd bool
@@ -49,6 +51,8 @@ func SleepsInKernel[S atomics.Strategy](s *Self[S]) bool { return s.kernel }
 
 // Emulated reports whether the strategy guards each word with a spinlock, so that
 // no instruction may change a word directly. It is a constant in each instantiation.
+//
+//probe:replaced
 func Emulated[S atomics.Strategy]() bool {
 	return unsafe.Sizeof(*new(S)) == unsafe.Sizeof(atomics.Spinlock{})
 }
@@ -58,6 +62,8 @@ func Emulated[S atomics.Strategy]() bool {
 func AddsInHardware[S atomics.Strategy](s *Self[S]) bool { return s.hardwareAdd }
 
 // Add returns the new value of word.
+//
+//probe:site caller
 func Add[S atomics.Strategy](s *Self[S], word *uint32, v uint32) uint32 {
 	if s.hardwareAdd {
 		return atomic.AddUint32(word, v)
@@ -68,6 +74,7 @@ func Add[S atomics.Strategy](s *Self[S], word *uint32, v uint32) uint32 {
 // addByStrategy stands apart so that [Add] is small enough to inline.
 //
 //go:noinline
+//probe:site caller
 func addByStrategy[S atomics.Strategy](s *Self[S], word *uint32, v uint32) uint32 {
 	return atomics.FetchAdd[S](word, v) + v
 }

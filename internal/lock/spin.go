@@ -25,11 +25,11 @@ type Spin struct {
 // SpinDelay is perform_spin_delay. It pauses once, and now and then sleeps. It panics
 // after about two minutes of sleeps.
 func SpinDelay[S atomics.Strategy](s *Self[S], spin *Spin) {
-	atomics.Pause()
+	atomics.Pause() //probe:before if !$.Spin() { return }
 	if spin.spins++; spin.spins < s.spinsPerDelay {
 		return
 	}
-	Sleep(spin.nextSleep(rand.Float64()), s.kernel)
+	Sleep(spin.nextSleep(rand.Float64()), s.kernel) //probe:before $.SpinSleeps++
 }
 
 // nextSleep returns how long to sleep now. The random fraction, from 0 to 1,
@@ -61,10 +61,12 @@ func SpinsPerDelay[S atomics.Strategy](s *Self[S]) int { return s.spinsPerDelay 
 
 // WaitClear spins, reading only, until the busy bits of a word last seen as
 // state are clear, and returns the word.
+//
+//probe:site caller
 func WaitClear[S atomics.Strategy](s *Self[S], word *uint32, state, busy uint32) uint32 {
 	var spin Spin
 	for state&busy != 0 {
-		SpinDelay[S](s, &spin)
+		SpinDelay[S](s, &spin) //probe:before $.SpinOn(word, busy)
 		state = atomic.LoadUint32(word)
 	}
 	FinishSpin[S](s, &spin)

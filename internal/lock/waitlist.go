@@ -11,6 +11,8 @@ import (
 )
 
 // List is a state word, and the list that the word's Locked bit guards.
+//
+//probe:shared
 type List struct {
 	State uint32
 	// Length is kept by package twin alone.
@@ -49,6 +51,8 @@ const (
 )
 
 // Node is the part of a worker that other workers touch.
+//
+//probe:shared
 type Node struct {
 	Next, Prev *Node
 	Waiting    uint32

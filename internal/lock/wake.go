@@ -10,6 +10,9 @@ type Batch struct{ First, Last *Node }
 
 // Take moves n from l, whose list the caller has locked, to the end of taken.
 // With mark set it leaves n in the third wait state.
+//
+//probe:site WaitingFlag
+//probe:guarded
 func Take[S atomics.Strategy](s *Self[S], l *List, n *Node, taken *Batch, mark bool) {
 	l.Remove(n)
 	if mark {
@@ -24,12 +27,15 @@ func Take[S atomics.Strategy](s *Self[S], l *List, n *Node, taken *Batch, mark b
 }
 
 // Wake lets go of the nodes that were taken, once their list is unlocked.
+//
+//probe:site WaitingFlag
+//probe:guarded
 func Wake[S atomics.Strategy](s *Self[S], taken Batch) {
 	for next := taken.First; next != nil; {
 		// The owner may reuse its node once the flag is clear.
 		n := next
 		next, n.Next = n.Next, nil
 		cpu.Store32(&n.Waiting, NotWaiting)
-		n.Semaphore.Post()
+		n.Semaphore.Post() //probe:site Wake
 	}
 }

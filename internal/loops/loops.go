@@ -5,8 +5,6 @@
 // keep private tallies in registers, from which [Check] judges a word at rest.
 package loops
 
-//go:generate go run ./gen
-
 import (
 	"unsafe"
 

@@ -9,7 +9,7 @@ TEXT ·YardstickV1(SB), NOSPLIT, $0-24
 	MOVD think+16(FP), R2
 	ORR $1, R2, R3
 	MOVD $1, R5
-	MOVBU github·com∕atomstress∕atomstress∕internal∕asm∕isa·LSE(SB), R6
+	MOVBU github·com∕atomstress∕atomstress∕internal∕cpu·LSE(SB), R6
 	PCALIGN $64
 add:
 	CBZ R6, exclusive

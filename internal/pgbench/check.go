@@ -11,6 +11,8 @@ import (
 )
 
 // Check judges the database at rest, after that many transactions.
+//
+//probe:exempt
 func (db *Database[S]) Check(transactions uint64) error {
 	var sum tally
 	for id, c := range db.clients {
@@ -156,6 +158,8 @@ func (db *Database[S]) namedLocks() iter.Seq2[lockName, *lwlock.Lock] {
 
 // String describes whatever is in use, for the report of a hang. It takes no
 // lock, so while clients run it may show a state that never was.
+//
+//probe:exempt
 func (db *Database[S]) String() string {
 	var text strings.Builder
 	for name, lock := range db.namedLocks() {

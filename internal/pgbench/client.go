@@ -55,7 +55,7 @@ func (c *Client[S]) Init(db *Database[S], id int, locks *lwlock.Worker[S]) {
 		statements = 1
 	}
 	c.pace.init(db.config.Think, statements, c.random.Uint64())
-	db.backends[id].locks, db.clients[id] = locks, c
+	db.backends[id].locks, db.clients[id] = locks, c //probe:guarded
 }
 
 // Run performs n transactions.

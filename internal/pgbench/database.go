@@ -81,6 +81,8 @@ type Database[S atomics.Strategy] struct {
 }
 
 // New builds a database with every page resident.
+//
+//probe:exempt
 func New[S atomics.Strategy](config Config, memory Allocator) *Database[S] {
 	db := &allocate[Database[S]](memory, 1)[0]
 	*db = Database[S]{
@@ -102,6 +104,8 @@ func New[S atomics.Strategy](config Config, memory Allocator) *Database[S] {
 }
 
 // LockNames labels the locks for instrumented slices.
+//
+//probe:exempt
 func (db *Database[S]) LockNames() []probe.Name {
 	return []probe.Name{
 		probe.Each("fast path", db.backends),

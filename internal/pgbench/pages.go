@@ -23,6 +23,8 @@ const (
 )
 
 // page is one cache line that stands for 8 KB. On an index page it stays zero.
+//
+//probe:shared
 type page struct {
 	balances [accountsPerPage]int64
 	// total is written after a balance, so a reader beside a writer can tell.
@@ -70,6 +72,7 @@ func (c *Client[S]) inspect(number uint64, keepPin bool) *bufstate.Buffer {
 	} else {
 		c.locks.Acquire(&b.Content, lwlock.Shared)
 	}
+	//probe:guarded
 	if p := c.pageOf(b); !p.balanced() {
 		c.fail("a reader found page %d half written, after %d changes", number, p.changes)
 	}
@@ -97,7 +100,7 @@ func (c *Client[S]) findAccount(account uint64) *bufstate.Buffer {
 // prune clears away old row versions, unless somebody else has the page pinned.
 func (c *Client[S]) prune(b *bufstate.Buffer) {
 	if c.buffers.ConditionalLockForCleanup(b) {
-		c.lookUpStatus(c.pageOf(b).xid)
+		c.lookUpStatus(c.pageOf(b).xid) //probe:guarded
 		c.finishChange(b, pruneRecord)
 		c.prunes++
 	}
@@ -105,6 +108,7 @@ func (c *Client[S]) prune(b *bufstate.Buffer) {
 
 func (c *Client[S]) updateAccount(b *bufstate.Buffer, account uint64, delta int64, xid uint32) {
 	c.buffers.Lock(b, bufstate.Exclusive)
+	//probe:guarded
 	p := c.pageOf(b)
 	p.balances[account%accountsPerPage] += delta
 	p.total += delta
@@ -115,6 +119,7 @@ func (c *Client[S]) updateAccount(b *bufstate.Buffer, account uint64, delta int6
 func (c *Client[S]) insertHistory(delta int64) {
 	b := c.pin(firstHistory + uint64(c.id%historyPages))
 	c.buffers.Lock(b, bufstate.Exclusive)
+	//probe:guarded
 	p := c.pageOf(b)
 	p.balances[0] += delta
 	p.total += delta
@@ -124,6 +129,7 @@ func (c *Client[S]) insertHistory(delta int64) {
 
 // finishChange logs a change to b's page and releases its content lock.
 func (c *Client[S]) finishChange(b *bufstate.Buffer, recordWords uint64) {
+	//probe:guarded
 	p := c.pageOf(b)
 	c.buffers.MarkDirty(b)
 	p.lsn = c.insertRecord(recordWords)

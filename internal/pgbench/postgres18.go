@@ -19,11 +19,11 @@ type snapshot struct {
 func (c *Client[S]) reuseOrTakeSnapshot() {
 	p := c.db.procs
 	c.locks.Acquire(&p.lock.Lock, lwlock.Shared)
-	ended := p.ended
-	if c.snapshot.oldest == 0 || c.snapshot.ended != ended {
+	ended := p.ended                                         //probe:guarded
+	if c.snapshot.oldest == 0 || c.snapshot.ended != ended { //probe:touch Data p
 		oldest := xidOf(uint64(p.latestEnded) + 1)
 		for i := range p.denseXids {
-			if xid := peek(&p.denseXids[i]); xid != 0 && precedes(xid, oldest) {
+			if xid := peek(&p.denseXids[i]); xid != 0 && precedes(xid, oldest) { //probe:touch Data p
 				oldest = xid
 			}
 		}
@@ -35,33 +35,37 @@ func (c *Client[S]) reuseOrTakeSnapshot() {
 	if p.ended != ended {
 		c.fail("ended transactions went from %d to %d during a snapshot", ended, p.ended)
 	}
+	//bug:CountSavedAfterRelease after $.Touch(probe.Data, unsafe.Pointer(p)); c.snapshot.ended = p.ended
 	c.locks.Release(&p.lock.Lock)
 }
 
 func (c *Client[S]) readRequested() uint64 {
 	log := c.db.log
 	c.locks.SpinLock(&log.progressLock)
-	requested := log.requested
+	requested := log.requested //probe:guarded
 	c.locks.SpinUnlock(&log.progressLock)
 	return requested
 }
 
 // awaitInserted scans the insertion locks only if nobody's scan has got as far.
+//
+//probe:site LogProgress
 func (c *Client[S]) awaitInserted(target uint64) (safe uint64) {
 	inserted := &c.db.log.inserted
 	// PostgreSQL reads it by adding zero, for the barrier.
 	if lock.AddsInHardware[S](lock.SelfOf[S](c.locks)) {
 		safe = atomic.AddUint64(inserted, 0)
 	} else {
-		safe = atomics.FetchAdd[S, uint64](inserted, 0)
+		safe = atomics.FetchAdd[S](inserted, 0)
 	}
 	if safe >= target {
 		return safe
 	}
 	safe = c.scanInserters(target)
-	old := atomics.Load[S, uint64](inserted)
+	old := atomics.Load[S](inserted)
 	for old < safe {
-		seen := atomics.CompareExchange[S, uint64](inserted, old, safe)
+		//bug:AdvanceByStore before atomics.Store[S](inserted, safe); return safe
+		seen := atomics.CompareExchange[S](inserted, old, safe)
 		if seen == old {
 			return safe
 		}
@@ -71,11 +75,13 @@ func (c *Client[S]) awaitInserted(target uint64) (safe uint64) {
 }
 
 // publishFlush needs the write lock.
+//
+//probe:site LogProgress
 func (c *Client[S]) publishFlush(position uint64) {
 	log := c.db.log
 	c.locks.SpinLock(&log.progressLock)
-	log.requested = max(log.requested, position)
+	log.requested = max(log.requested, position) //probe:guarded
 	c.locks.SpinUnlock(&log.progressLock)
-	atomics.Store[S, uint64](&log.written, position)
-	atomics.Store[S, uint64](&log.flushed, position)
+	atomics.Store[S](&log.written, position) //bug:FlushedBeforeWritten before atomics.Store[S](&log.flushed, position)
+	atomics.Store[S](&log.flushed, position)
 }

@@ -9,6 +9,8 @@ import (
 )
 
 // procArray says which transactions are running.
+//
+//probe:shared
 type procArray struct {
 	_    firstLine
 	lock paddedLock
@@ -34,9 +36,13 @@ func (p *procArray) xid(client int) *uint32 {
 
 // procEntry is PostgreSQL's PGXACT. Five share a cache line, and each statement
 // writes its own while every snapshot reads them all. Zero is no transaction.
+//
+//probe:shared
 type procEntry struct{ xid, xmin, _ uint32 }
 
 // backend is the part of PostgreSQL's PGPROC that the model needs.
+//
+//probe:shared
 type backend[S atomics.Strategy] struct {
 	fastPath           lwlock.Lock
 	locks              *lwlock.Worker[S]
@@ -55,6 +61,8 @@ func newProcArray(memory Allocator, clients int) *procArray {
 // peek and poke are the ordinary load and store with which PostgreSQL shares a
 // word without a lock. Those of sync/atomic would add barriers, the load's on
 // arm64. A portable build, which times nothing, keeps them for the race detector.
+//
+//probe:guarded
 func peek(word *uint32) uint32 {
 	if atomics.Assembly {
 		return *word
@@ -62,6 +70,7 @@ func peek(word *uint32) uint32 {
 	return atomic.LoadUint32(word)
 }
 
+//probe:guarded
 func poke(word *uint32, value uint32) {
 	if atomics.Assembly {
 		*word = value
@@ -71,6 +80,8 @@ func poke(word *uint32, value uint32) {
 }
 
 // publish is a store that follows all earlier accesses.
+//
+//probe:guarded
 func publish(word *uint32, value uint32) { atomics.Store[atomics.Tuned](word, value) }
 
 // takeSnapshot holds the lock for longer the more clients there are.
@@ -81,8 +92,8 @@ func (c *Client[S]) takeSnapshot() {
 	}
 	p := c.db.procs
 	c.locks.Acquire(&p.lock.Lock, lwlock.Shared)
-	ended, oldest := p.ended, xidOf(uint64(p.latestEnded)+1)
-	for i := range p.entries {
+	ended, oldest := p.ended, xidOf(uint64(p.latestEnded)+1) //probe:guarded
+	for i := range p.entries {                               //probe:touch Data p
 		if xid := peek(&p.entries[i].xid); xid != 0 && precedes(xid, oldest) {
 			oldest = xid
 		}
@@ -96,6 +107,7 @@ func (c *Client[S]) takeSnapshot() {
 	c.locks.Release(&p.lock.Lock)
 }
 
+//probe:guarded
 func (c *Client[S]) dropSnapshot() {
 	if c.version >= Postgres18 {
 		poke(&c.db.backends[c.id].xmin, 0)
@@ -105,6 +117,8 @@ func (c *Client[S]) dropSnapshot() {
 }
 
 // othersWriting reports whether at least n other clients have a transaction id.
+//
+//probe:guarded
 func (c *Client[S]) othersWriting(n int) bool {
 	p := c.db.procs
 	for i := 0; i < len(p.entries) && n > 0; i++ {
@@ -127,15 +141,17 @@ func (p *procArray) end(client int) {
 
 // endTransaction clears the client's id. If the lock is busy it joins a group,
 // whose first member takes the lock once for all of them.
+//
+//probe:site GroupPush
 func (c *Client[S]) endTransaction() {
 	p := c.db.procs
 	if c.locks.ConditionalAcquire(&p.lock.Lock, lwlock.Exclusive) {
-		p.end(c.id)
+		p.end(c.id) //probe:touch Data p
 		c.locks.Release(&p.lock.Lock)
 		return
 	}
 	own := &c.db.backends[c.id]
-	publish(&own.inGroup, 1)
+	publish(&own.inGroup, 1) //probe:guarded
 	if c.replaceGroupHead(uint32(c.id+1), &own.groupNext) == 0 {
 		c.leadGroup()
 		return
@@ -150,10 +166,12 @@ func (c *Client[S]) endTransaction() {
 }
 
 // replaceGroupHead returns the old head, which it first stores in *link.
+//
+//probe:site GroupPush
 func (c *Client[S]) replaceGroupHead(head uint32, link *uint32) uint32 {
 	group := &c.db.procs.group
 	for old := atomic.LoadUint32(group); ; {
-		*link = old
+		*link = old //probe:guarded
 		seen := atomics.CompareExchange[S](group, old, head)
 		if seen == old {
 			return old
@@ -167,8 +185,10 @@ func (c *Client[S]) leadGroup() {
 	c.locks.Acquire(&p.lock.Lock, lwlock.Exclusive)
 	var first uint32
 	c.replaceGroupHead(0, &first)
+	//probe:guarded
 	for link := first; link != 0; link = backends[link-1].groupNext {
-		p.end(int(link - 1))
+		//bug:GroupEndsUncounted after p.ended--
+		p.end(int(link - 1)) //probe:touch Data p
 	}
 	c.locks.Release(&p.lock.Lock)
 
@@ -176,7 +196,7 @@ func (c *Client[S]) leadGroup() {
 		member := &backends[link-1]
 		// The member may join another group as soon as it is let go.
 		link = member.groupNext
-		publish(&member.inGroup, 0)
+		publish(&member.inGroup, 0) //probe:touch Data member
 		if member.locks != c.locks {
 			c.locks.Unpark(member.locks)
 		}

@@ -25,6 +25,8 @@ const (
 
 // writeAheadLog is a ring that many clients copy records into at once. The word
 // at position p holds p+1, so that a flush can tell whether it has been copied.
+//
+//probe:shared
 type writeAheadLog struct {
 	_         firstLine
 	inserters [insertionLocks]inserter
@@ -46,6 +48,7 @@ type writeAheadLog struct {
 	ring []uint64
 }
 
+//probe:shared
 type inserter struct {
 	// at is where a holder that waits for room will write. Zero means unknown.
 	at   uint64
@@ -67,9 +70,10 @@ func (c *Client[S]) insertRecord(words uint64) uint64 {
 		c.inserter = (c.inserter + 1) % insertionLocks
 	}
 	c.locks.SpinLock(&log.positionLock)
-	start := log.reserved
+	start := log.reserved //probe:guarded
 	end := start + words
-	log.reserved = end
+	log.reserved = end //probe:guarded
+	//bug:LockDroppedBeforeCopy after c.locks.Release(&slot.lock); c.locks.Acquire(&slot.lock, lwlock.Exclusive)
 	c.locks.SpinUnlock(&log.positionLock)
 
 	ring := log.ring
@@ -79,7 +83,7 @@ func (c *Client[S]) insertRecord(words uint64) uint64 {
 		c.locks.UpdateVar(&slot.lock, &slot.at, start)
 		c.flushLog(end - size)
 	}
-	for at := start; at < end; at++ {
+	for at := start; at < end; at++ { //probe:touch Data log
 		ring[at&(size-1)] = at + 1
 	}
 	c.locks.ReleaseClearVar(&slot.lock, &slot.at, 0)
@@ -87,14 +91,15 @@ func (c *Client[S]) insertRecord(words uint64) uint64 {
 	return end
 }
 
+//probe:site LogProgress
 func (c *Client[S]) readFlushed() uint64 {
 	log := c.db.log
 	var flushed uint64
 	if c.version >= Postgres18 {
-		flushed = atomics.Load[S, uint64](&log.flushed)
+		flushed = atomics.Load[S](&log.flushed)
 	} else {
 		c.locks.SpinLock(&log.progressLock)
-		flushed = log.flushed
+		flushed = log.flushed //probe:guarded
 		c.locks.SpinUnlock(&log.progressLock)
 	}
 	c.noteFlushed(flushed)
@@ -121,7 +126,7 @@ func (c *Client[S]) flushLog(target uint64) {
 		if !c.locks.AcquireOrWait(&log.writeLock.Lock, lwlock.Exclusive) {
 			continue
 		}
-		if c.noteFlushed(log.flushed); c.flushed < target {
+		if c.noteFlushed(log.flushed); c.flushed < target { //probe:guarded
 			if c.db.config.Flush > 0 && c.othersWriting(commitSiblings) {
 				lock.Sleep(commitDelay, c.db.config.Kernel)
 				// The delay is there to let more records in. This cannot deadlock:
@@ -148,7 +153,7 @@ func (c *Client[S]) awaitInsertions(target uint64) (safe uint64) {
 func (c *Client[S]) scanInserters(target uint64) (safe uint64) {
 	log := c.db.log
 	c.locks.SpinLock(&log.positionLock)
-	safe = log.reserved
+	safe = log.reserved //probe:guarded
 	c.locks.SpinUnlock(&log.positionLock)
 	for i := range log.inserters {
 		slot := &log.inserters[i]
@@ -164,6 +169,8 @@ func (c *Client[S]) scanInserters(target uint64) (safe uint64) {
 }
 
 // writeLog needs the write lock. It reads what a write to disk would.
+//
+//probe:guarded
 func (c *Client[S]) writeLog(safe uint64) {
 	log := c.db.log
 	ring := log.ring

@@ -13,6 +13,8 @@ const (
 )
 
 // xidState hands out transaction ids and records their commits.
+//
+//probe:shared
 type xidState struct {
 	_                     firstLine
 	generator, statusLock paddedLock
@@ -41,6 +43,8 @@ func (l *commitLog) status(xid uint32) byte { return l[xid%statusCount/4] >> (xi
 
 // lockPartition is a part of the lock manager's table. A writer locks its own
 // id there for as long as it runs.
+//
+//probe:shared
 type lockPartition struct {
 	lock              paddedLock
 	granted, released uint64
@@ -54,9 +58,10 @@ func (x *xidState) partition(xid uint32) *lockPartition {
 func (c *Client[S]) assignXid() uint32 {
 	x := c.db.xids
 	c.locks.Acquire(&x.generator.Lock, lwlock.Exclusive)
+	//probe:guarded
 	x.assigned++
 	xid := xidOf(x.assigned)
-	poke(c.db.procs.xid(c.id), xid)
+	poke(c.db.procs.xid(c.id), xid) //probe:touch Data c.db.procs
 	c.locks.Release(&x.generator.Lock)
 
 	partition := x.partition(xid)
@@ -69,21 +74,21 @@ func (c *Client[S]) assignXid() uint32 {
 func (c *Client[S]) unlockXid(xid uint32) {
 	partition := c.db.xids.partition(xid)
 	c.locks.Acquire(&partition.lock.Lock, lwlock.Exclusive)
-	partition.released++
+	partition.released++ //probe:guarded
 	c.locks.Release(&partition.lock.Lock)
 }
 
 func (c *Client[S]) recordCommit(xid uint32) {
 	x := c.db.xids
 	c.locks.Acquire(&x.statusLock.Lock, lwlock.Exclusive)
-	x.statuses.flip(xid)
+	x.statuses.flip(xid) //probe:guarded
 	c.locks.Release(&x.statusLock.Lock)
 }
 
 func (c *Client[S]) lookUpStatus(xid uint64) {
 	x := c.db.xids
 	c.locks.Acquire(&x.statusLock.Lock, lwlock.Shared)
-	if status := x.statuses.status(uint32(xid)); status > 1 {
+	if status := x.statuses.status(uint32(xid)); status > 1 { //probe:guarded
 		c.fail("transaction %d has the impossible status %d", xid, uint64(status))
 	}
 	c.locks.Release(&x.statusLock.Lock)

@@ -5,5 +5,3 @@
 // This wing may import atomics, and the wings asm, kernel and text. The table
 // itself imports none of them, so that gen can run while atomics is incomplete.
 package strategies
-
-//go:generate go run ./gen

@@ -4,8 +4,6 @@ package workload
 // with checks that never fire. Its variants differ only in the code that would
 // report a failed check.
 
-//go:generate go run ./gen
-
 import (
 	"fmt"
 	"math/rand/v2"

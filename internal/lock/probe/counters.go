@@ -115,10 +115,10 @@ const holdsPerTiming = 7
 
 var epoch = time.Now()
 
-// BeginHold notes that the worker has taken a wait-list bit.
-func (p *Probe) BeginHold(l *lock.List) {
+// BeginHold notes that the worker has taken the wait-list bit of a word.
+func (p *Probe) BeginHold(word *uint32) {
 	if p.Observer != nil {
-		p.Observer.EnterList(l)
+		p.Observer.EnterList((*lock.List)(unsafe.Pointer(word)))
 	}
 	if p.ListHolds++; p.ListHolds%holdsPerTiming == 1 {
 		p.holdStart = time.Since(epoch)

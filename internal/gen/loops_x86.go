@@ -7,7 +7,7 @@ import "github.com/atomstress/atomstress/internal/cpu"
 //	DI state    BX word       CX operand    R8 its complement
 //	R9 n        R10 think     R11 product   R12, R13 tallies
 //	AX old      DX new, or the bit's number SI scratch
-func writeAMD64(s *source, l loop) {
+func writeAMD64(s *assembly, l loop) {
 	s.emit("MOVQ s+0(FP), DI; MOVQ n+8(FP), R9; MOVQ State_word(DI), BX; MOVQ State_operand(DI), CX")
 	s.emit("MOVQ State_think(DI), R10; MOVQ State_product(DI), R11; XORL R12, R12; XORL R13, R13")
 	toggles := l.steps[0].op == "or"
@@ -27,7 +27,7 @@ func writeAMD64(s *source, l loop) {
 	s.emit("MOVQ R11, State_product(DI); RET")
 }
 
-func loopAMD64(s *source, l loop, thinks bool) {
+func loopAMD64(s *assembly, l loop, thinks bool) {
 	suffix := ""
 	if thinks {
 		suffix = "Slowly"
@@ -52,7 +52,7 @@ func loopAMD64(s *source, l loop, thinks bool) {
 }
 
 // operateAMD64 leaves the old word in AX, or under Test its bit in the carry.
-func operateAMD64(s *source, st step) {
+func operateAMD64(s *assembly, st step) {
 	size := map[int]string{32: "L", 64: "Q"}[st.width]
 	op := map[string]string{"or": "OR", "and": "AND", "add": "ADD", "exchange": "MOV"}[st.op] + size
 	operand := "CX"
@@ -88,7 +88,7 @@ func operateAMD64(s *source, st step) {
 	}
 }
 
-func tallyAMD64(s *source, st step) {
+func tallyAMD64(s *assembly, st step) {
 	switch {
 	case st.method == "Blind":
 	case st.op == "add":

@@ -8,6 +8,41 @@ import (
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
+// writeLoops writes the assembly of package loops, and the Go that declares it.
+//
+// Every loop is the same frame around a different operation, with its head on a
+// 64-byte boundary, so that two loops differ in the operation alone.
+func writeLoops(files output) {
+	const constraint = "//go:build !race\n\n"
+	for _, arch := range architectures {
+		var asm assembly
+		var table, declarations strings.Builder
+		for _, l := range loopsOf(arch.recipe) {
+			fmt.Fprintf(&asm, "\nTEXT ·%s(SB), NOSPLIT, $0-16\n", l.name)
+			arch.writeLoop(&asm, l)
+			for _, spec := range l.specs {
+				fmt.Fprintf(&table, "%s: %s,\n", spec, l.name)
+			}
+			fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s(s *State, n int)\n", l.name)
+		}
+		name := "internal/loops/assembled_" + arch.name
+		files[name+".s"] = []byte(constraint + "#include \"go_asm.h\"\n#include \"textflag.h\"\n" + asm.String())
+		files[name+".go"] = fmt.Appendf(nil, "%spackage loops\n\nvar assembled = map[Spec]Loop{\n%s}\n%s", constraint, &table, &declarations)
+	}
+}
+
+type assembly struct{ strings.Builder }
+
+// emit writes statements that semicolons separate.
+func (s *assembly) emit(layout string, args ...any) {
+	for line := range strings.SplitSeq(fmt.Sprintf(layout, args...), "; ") {
+		if !strings.HasSuffix(line, ":") {
+			s.WriteByte('\t')
+		}
+		s.WriteString(line + "\n")
+	}
+}
+
 // use is how much of the old word a step needs. Its value names the single
 // instruction that yields so much.
 type use string

@@ -11,7 +11,7 @@ import (
 //	R14 state   R0 word       R1 operand    R8 the bit's number, or the stride
 //	R9 n        R10 think     R11 product   R12, R13 tallies
 //	R2 old      R3 new        R5 seen       R4, R6 scratch
-func writeARM64(s *source, l loop) {
+func writeARM64(s *assembly, l loop) {
 	toggles := l.steps[0].op == "or"
 	s.emit("MOVD s+0(FP), R14; MOVD n+8(FP), R9; MOVD State_word(R14), R0; MOVD State_operand(R14), R1")
 	s.emit("MOVD State_think(R14), R10; MOVD State_product(R14), R11")
@@ -20,7 +20,7 @@ func writeARM64(s *source, l loop) {
 	} else {
 		s.emit("MOVD $const_valueStride, R8; MOVD State_sum(R14), R12")
 	}
-	s.emit("MOVBU github·com∕atomstress∕atomstress∕internal∕asm∕isa·LSE(SB), R4; CBZ R4, exclusive")
+	s.emit("MOVBU github·com∕atomstress∕atomstress∕internal∕cpu·LSE(SB), R4; CBZ R4, exclusive")
 	repeatARM64(s, l, "LSE")
 	s.emit("B done; exclusive:")
 	repeatARM64(s, l, "Exclusive")
@@ -34,7 +34,7 @@ func writeARM64(s *source, l loop) {
 }
 
 // repeatARM64 writes the loop in one form, LSE or Exclusive.
-func repeatARM64(s *source, l loop, form string) {
+func repeatARM64(s *assembly, l loop, form string) {
 	for phase := 1; phase < len(l.steps); phase++ {
 		s.emit("MOVBU State_phase(R14), R4; CMP $%d, R4; BEQ %s%s", phase, l.steps[phase].label, form)
 	}
@@ -54,7 +54,7 @@ func repeatARM64(s *source, l loop, form string) {
 }
 
 // operateARM64 leaves the old word in R2.
-func operateARM64(s *source, st step, lse bool) {
+func operateARM64(s *assembly, st step, lse bool) {
 	load, size, lseSize := "MOVD (R0), R2", "", "D"
 	if st.width == 32 {
 		load, size, lseSize = "MOVWU (R0), R2", "W", "W"
@@ -84,7 +84,7 @@ func operateARM64(s *source, st step, lse bool) {
 	}
 }
 
-func tallyARM64(s *source, st step) {
+func tallyARM64(s *assembly, st step) {
 	switch {
 	case st.method == "Blind":
 	case st.op == "add":
