@@ -22,9 +22,6 @@ var crossPackages = []string{"atomics", "internal/cpu", "internal/loops", "inter
 // buildTests compiles the tests of crossPackages into a new directory.
 func buildTests(t *testing.T, env ...string) (dir string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("builds for another architecture")
-	}
 	dir = t.TempDir()
 	build := exec.Command(testutil.Program(t, "go"), "test", "-c", "-vet=off", "-o", dir)
 	for _, pkg := range crossPackages {
@@ -52,6 +49,7 @@ func runTests(t *testing.T, dir, pkg string, emulator ...string) {
 }
 
 func TestOn386(t *testing.T) {
+	testutil.Long(t)
 	dir := buildTests(t, "GOARCH=386")
 	for _, pkg := range crossPackages {
 		runTests(t, dir, pkg)
@@ -59,6 +57,7 @@ func TestOn386(t *testing.T) {
 }
 
 func TestOnARM64(t *testing.T) {
+	testutil.Long(t)
 	qemu := testutil.Program(t, "qemu-aarch64")
 	dir := buildTests(t, "GOARCH=arm64", "GOARM64=v8.0")
 	for cpu, wantLSE := range map[string]bool{"neoverse-n1": true, "cortex-a72": false} {

@@ -77,7 +77,7 @@ func TestLayout(t *testing.T) {
 	if unsafe.Sizeof(Buffer{}) != 64 {
 		t.Errorf("a buffer is %d bytes", unsafe.Sizeof(Buffer{}))
 	}
-	if Locked != 0x00400000 || Permanent != 0x80000000 || usageMask != 0x003C0000 || pinMask != 0x0003FFFF {
+	if Locked != 0x00400000 || checkpointNeeded<<1 != 0x80000000 || usageMask != 0x003C0000 || pinMask != 0x0003FFFF {
 		t.Error("the word is not PostgreSQL's")
 	}
 }
@@ -123,7 +123,7 @@ func TestResidentPagesAreFoundWithoutReading(t *testing.T) {
 		w.Unpin(b)
 		partitions[p.partition(page)] = true
 	}
-	if d.log != nil || len(partitions) != Partitions {
+	if d.log != nil || len(partitions) != partitionCount {
 		t.Errorf("transfers %v, in %d partitions", d.log, len(partitions))
 	}
 	atRest(t, p)
@@ -163,13 +163,13 @@ func TestFailuresLoseNothing(t *testing.T) {
 
 	broken := errors.New("broken disk")
 	d.err = broken
-	if _, err := w.Read(1); !errors.Is(err, broken) || b.State()&(IOError|Valid) != IOError {
+	if _, err := w.Read(1); !errors.Is(err, broken) || b.State()&(ioError|Valid) != ioError {
 		t.Errorf("a failed read gives %v and %v", err, b)
 	}
 	d.err = nil
 	dirty(t, w, 1)
 	d.err = broken
-	if _, err := w.Read(2); !errors.Is(err, broken) || b.State()&(IOError|Dirty) != IOError|Dirty || b.Page() != 1 {
+	if _, err := w.Read(2); !errors.Is(err, broken) || b.State()&(ioError|Dirty) != ioError|Dirty || b.Page() != 1 {
 		t.Errorf("a failed write gives %v and %v", err, b)
 	}
 	atRest(t, p)
@@ -232,7 +232,7 @@ func TestMisusePanics(t *testing.T) {
 		"cleanup twice":     func(w *worker, b *Buffer) { w.Pin(b); w.Pin(b); w.LockForCleanup(b) },
 		"no buffers":        func(*worker, *Buffer) { NewPool(0, nil) },
 		"too many pins": func(w *worker, _ *Buffer) {
-			for range MaxPinned + 1 {
+			for range maxPinned + 1 {
 				w.Pin(new(Buffer))
 			}
 		},

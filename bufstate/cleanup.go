@@ -53,7 +53,7 @@ func (w *Worker[S]) LockForCleanup(b *Buffer) error {
 // ConditionalLockForCleanup is [Worker.LockForCleanup] that gives up instead of
 // waiting, or if w has several pins on b. It panics if w has none.
 func (w *Worker[S]) ConditionalLockForCleanup(b *Buffer) bool {
-	if w.mustPin(b).count > 1 || !w.ConditionalLock(b, Exclusive) {
+	if w.mustPin(b).count > 1 || !w.conditionalLock(b, Exclusive) {
 		return false
 	}
 	state := w.LockHeader(b)

@@ -100,7 +100,7 @@ func (w *Worker[S]) tick() *Buffer {
 	return &p.buffers[old%n]
 }
 
-// TakeActivity returns how many turns the clock has made in all, and how many
+// TakeActivity returns how many passes the clock has made in all, and how many
 // buffers were asked of it since any worker last called. PostgreSQL's background
 // writer paces itself by the two.
 //

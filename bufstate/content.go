@@ -46,8 +46,8 @@ func (w *Worker[S]) Lock(b *Buffer, mode Mode) {
 	}
 }
 
-// ConditionalLock is [Worker.Lock] if that needs no waiting, and reports whether it was.
-func (w *Worker[S]) ConditionalLock(b *Buffer, mode Mode) bool {
+// conditionalLock is [Worker.Lock] if that needs no waiting, and reports whether it was.
+func (w *Worker[S]) conditionalLock(b *Buffer, mode Mode) bool {
 	if !w.combined {
 		return w.locks.ConditionalAcquire(b.content(), mode == Exclusive)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/atomstress/atomstress/lwlock"
 )
 
-const dirtied = Dirty | JustDirtied
+const dirtied = Dirty | justDirtied
 
 // MarkDirty records a change to b's page. It panics unless w has b pinned and
 // holds its content lock exclusively.
@@ -45,17 +45,17 @@ func (w *Worker[S]) WriteOut(b *Buffer) error {
 	}
 	// In a combined pool, nothing can change the page while it is written.
 	if !w.combined {
-		w.UnlockHeader(b, w.LockHeader(b)&^JustDirtied)
+		w.UnlockHeader(b, w.LockHeader(b)&^justDirtied)
 	}
 	if storage := w.pool.storage; storage != nil {
 		if err := storage.WritePage(b); err != nil {
-			w.endIO(b, w.LockHeader(b), IOError)
+			w.endIO(b, w.LockHeader(b), ioError)
 			return fmt.Errorf("writing page %d: %w", b.page, err) //probe:guarded
 		}
 	}
 	state := w.LockHeader(b)
-	if w.combined || state&JustDirtied == 0 {
-		state &^= Dirty | CheckpointNeeded
+	if w.combined || state&justDirtied == 0 {
+		state &^= Dirty | checkpointNeeded
 	}
 	w.endIO(b, state, 0)
 	return nil
@@ -68,7 +68,7 @@ func (w *Worker[S]) readIn(b *Buffer) error {
 	}
 	if storage := w.pool.storage; storage != nil {
 		if err := storage.ReadPage(b); err != nil {
-			w.endIO(b, w.LockHeader(b), IOError)
+			w.endIO(b, w.LockHeader(b), ioError)
 			return fmt.Errorf("reading page %d: %w", b.page, err) //probe:guarded
 		}
 	}
@@ -86,13 +86,13 @@ func (w *Worker[S]) startIO(b *Buffer, flag, needed State) bool {
 		w.locks.Release(&b.io)
 		return false
 	}
-	w.UnlockHeader(b, state|IOInProgress)
+	w.UnlockHeader(b, state|ioInProgress)
 	return true
 }
 
 // endIO is called with the header locked.
 func (w *Worker[S]) endIO(b *Buffer, state, outcome State) {
-	w.UnlockHeader(b, state&^(IOInProgress|IOError)|outcome)
+	w.UnlockHeader(b, state&^(ioInProgress|ioError)|outcome)
 	w.locks.Release(&b.io)
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/atomstress/atomstress/lwlock"
 )
 
-// Partitions is the number of locks that share the map from pages to buffers.
-const Partitions = 128
+// partitionCount is the number of locks that share the map from pages to buffers.
+const partitionCount = 128
 
 // Storage moves the bytes of b.Page() to and from wherever the caller keeps
 // buffer b.Index(). Workers call it concurrently, but never for the same buffer.
@@ -29,7 +29,7 @@ type Pool struct {
 	// must be on a line that nobody writes.
 	_ [128]byte
 
-	partitions [Partitions]struct {
+	partitions [partitionCount]struct {
 		lock lwlock.Lock
 		_    [128 - unsafe.Sizeof(lwlock.Lock{})]byte
 	}
@@ -53,12 +53,12 @@ type Slot struct {
 	head, next int32
 	page       Page
 	// waiter is whom to signal for buffer i's cleanup lock. Its header lock guards
-	// this, but has no room for it.
+	// this, but has no space for it.
 	waiter *lock.Semaphore
 }
 
 // TableLen returns the number of slots that a pool of n buffers needs.
-func TableLen(n int) int { return (n + Partitions - 1) / Partitions * Partitions }
+func TableLen(n int) int { return (n + partitionCount - 1) / partitionCount * partitionCount }
 
 // NewPool returns a pool of n empty buffers. See [Pool.Init].
 func NewPool(n int, storage Storage) *Pool {
@@ -102,7 +102,7 @@ func (p *Pool) Check() error {
 	for i := range p.buffers {
 		b := &p.buffers[i]
 		state := b.State()
-		if state&(pinMask|Locked|IOInProgress|PinCountWaiter) != 0 || state.Usage() > MaxUsage || !b.contentAtRest() || b.io.Check() != nil {
+		if state&(pinMask|Locked|ioInProgress|PinCountWaiter) != 0 || state.Usage() > MaxUsage || !b.contentAtRest() || b.io.Check() != nil {
 			return fmt.Errorf("not at rest: %v", b)
 		}
 		if state&TagValid != 0 && p.lookup(b.page) != b {
@@ -138,7 +138,7 @@ func (p *Pool) bucket(page Page) int {
 	return int(uint64(page) * 0x9E3779B97F4A7C15 >> 32 * uint64(len(p.table)) >> 32)
 }
 
-func (p *Pool) partition(page Page) int { return p.bucket(page) % Partitions }
+func (p *Pool) partition(page Page) int { return p.bucket(page) % partitionCount }
 
 func (p *Pool) lookup(page Page) *Buffer {
 	for link := p.table[p.bucket(page)].head; link != 0; link = p.table[link-1].next {

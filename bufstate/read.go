@@ -13,9 +13,9 @@ var ErrAllPinned = errors.New("bufstate: no unpinned buffer is available")
 // Read returns page's buffer, pinned and valid. On a miss it reuses a buffer
 // that the clock picks, writing that out first if it is dirty. The error is
 // [ErrAllPinned] or wraps the [Storage]'s, and leaves nothing pinned. It panics if
-// w has [MaxPinned] buffers pinned.
+// w has 64 buffers pinned.
 func (w *Worker[S]) Read(page Page) (*Buffer, error) {
-	w.needRoom()
+	w.checkLimit()
 	partition := &w.pool.partitions[w.pool.partition(page)].lock
 	w.locks.Acquire(partition, lwlock.Shared)
 	b := w.pool.lookup(page) //probe:touch Mapping w.pool
@@ -51,7 +51,7 @@ func (w *Worker[S]) cleanVictim() (*Buffer, State, error) {
 			return b, state, nil
 		}
 		// Waiting could deadlock: the holder may want a lock that our caller has.
-		if !w.ConditionalLock(b, ShareExclusive) {
+		if !w.conditionalLock(b, ShareExclusive) {
 			w.Unpin(b)
 			continue
 		}

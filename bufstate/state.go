@@ -33,12 +33,11 @@ const (
 	Dirty                                     // the page must be written
 	Valid                                     // the page has been read
 	TagValid                                  // the buffer is assigned to a page
-	IOInProgress                              // a read or write is under way
-	IOError                                   // the last one failed
-	JustDirtied                               // changed since the last write began
+	ioInProgress                              // a read or write is under way
+	ioError                                   // the last one failed
+	justDirtied                               // changed since the last write began
 	PinCountWaiter                            // a worker waits for a cleanup lock
-	CheckpointNeeded                          // the caller's to set; a write clears it
-	Permanent                                 // the caller's to set
+	checkpointNeeded                          // a write clears it
 )
 
 // MaxUsage is the highest usage count.

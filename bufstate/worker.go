@@ -9,8 +9,8 @@ import (
 	"github.com/atomstress/atomstress/lwlock"
 )
 
-// MaxPinned is how many buffers one worker may have pinned at once.
-const MaxPinned = 64
+// maxPinned is how many buffers one worker may have pinned at once.
+const maxPinned = 64
 
 // Worker is one goroutine's private pin counts. Call [Worker.Init] first, and
 // do not copy it. No other method allocates, unless it fails.
@@ -26,7 +26,7 @@ type Worker[S atomics.Strategy] struct {
 	header   uint64
 	combined bool
 	pinned   int
-	pins     [MaxPinned]privatePin
+	pins     [maxPinned]privatePin
 }
 
 type privatePin struct {
@@ -57,8 +57,8 @@ func (w *Worker[S]) pinOf(b *Buffer) *privatePin {
 	return nil
 }
 
-func (w *Worker[S]) needRoom() {
-	if w.pinned == MaxPinned {
+func (w *Worker[S]) checkLimit() {
+	if w.pinned == maxPinned {
 		panic("bufstate: a worker may pin at most 64 buffers")
 	}
 }
@@ -149,7 +149,7 @@ func (w *Worker[S]) update(b *Buffer, c change) State {
 
 // Pin keeps b's page from being replaced until [Worker.Unpin], and reports
 // whether the page is valid. Pins nest, and only a worker's first touches the
-// word. It panics if w has [MaxPinned] other buffers pinned.
+// word. It panics if w has 64 other buffers pinned.
 func (w *Worker[S]) Pin(b *Buffer) (valid bool) { return w.pin(b, MaxUsage*usageUnit) }
 
 // PinForScan is [Worker.Pin] for a bulk scan, which should not make pages look
@@ -163,7 +163,7 @@ func (w *Worker[S]) pin(b *Buffer, usageBelow State) (valid bool) {
 		pin.count++
 		return w.look(b)&Valid != 0
 	}
-	w.needRoom()
+	w.checkLimit()
 	w.recordPin(b)
 	c := change{add: pinUnit, usageBelow: usageBelow}
 	if w.combined {

@@ -9,7 +9,7 @@ import (
 )
 
 // Acquire takes l, sleeping for as long as it must, and reports whether it did
-// so without sleeping. It panics if w already holds [MaxHeld] locks. Asking for
+// so without sleeping. It panics if w already holds 200 locks. Asking for
 // a lock that w holds blocks for ever, unless both requests are shared.
 //
 //go:nosplit
@@ -17,7 +17,7 @@ import (
 func (w *Worker[S]) Acquire(l *Lock, mode Mode) (immediate bool) {
 	// This is LWLockAttemptLock, here since a further call would slow an
 	// uncontended lock. Recording first leaves less to save across the assembly.
-	w.needRoom()
+	w.checkLimit()
 	unit, conflicts := mode.bits(&w.layout) //bug:WriterIgnoresReaders after conflicts &= w.layout.Exclusive
 	w.held[w.holding], w.holding = heldLock{l, unit}, w.holding+1
 	switch {
@@ -89,10 +89,10 @@ func (w *Worker[S]) await(l *Lock, mode Mode) (immediate bool) {
 }
 
 // ConditionalAcquire takes l if that needs no waiting, and reports whether it
-// did. It panics if w already holds [MaxHeld] locks.
+// did. It panics if w already holds 200 locks.
 func (w *Worker[S]) ConditionalAcquire(l *Lock, mode Mode) bool {
 	// A caller may recover from a panic, and its next Acquire must wait.
-	w.needRoom()
+	w.checkLimit()
 	w.conditional = true
 	acquired := w.Acquire(l, mode)
 	w.conditional = false
@@ -129,8 +129,8 @@ func (w *Worker[S]) spinFor(l *Lock, mode Mode) bool {
 	return false
 }
 
-func (w *Worker[S]) needRoom() {
-	if w.holding >= MaxHeld {
+func (w *Worker[S]) checkLimit() {
+	if w.holding >= maxHeld {
 		panic("lwlock: a worker may hold at most 200 locks")
 	}
 }

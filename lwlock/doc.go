@@ -45,6 +45,13 @@
 //
 // The steps are PostgreSQL's, access for access. Builds without the assembly
 // (see [atomics.Assembly]) read the word again after each failed swap.
-// To read this beside lwlock.c, start at acquire.go. A function whose name
+//
+// # Reading it beside lwlock.c
+//
+// Start at acquire.go, and go on to queue.go, release.go and variable.go. The word's
+// layout, the wait list's bit and spinning are in internal/lock. A function whose name
 // differs from its counterpart's says which that is.
+//
+// Comments that start with "probe:" or "bug:" are no part of the protocol. They tell
+// internal/gen how to make the copy that atomstress counts and verifies.
 package lwlock

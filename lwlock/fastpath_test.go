@@ -45,7 +45,7 @@ func TestFastPathsAreTheSameCodeUnderEveryStrategy(t *testing.T) {
 			}
 		}
 	}
-	helper := regexp.MustCompile(`internal/lock\.(Add|Emulated)|needRoom|mustWake|\.bits|\.word`)
+	helper := regexp.MustCompile(`internal/lock\.(Add|Emulated)|checkLimit|mustWake|\.bits|\.word`)
 	for method, instruction := range map[string]string{"Acquire0": "cpu.Attempt.abi0", "Release0": "LOCK XADDL", "update0": "cpu.CompareExchange32.abi0"} {
 		if text := strings.Join(code[method], "\n"); !strings.Contains(text, instruction) || strings.Contains(text, "morestack") || helper.MatchString(text) {
 			t.Errorf("%s should go straight to %s, with no helper calls and no stack check:\n%s", method, instruction, text)

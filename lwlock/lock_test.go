@@ -57,15 +57,15 @@ func TestModesConflictAsTheyShould(t *testing.T) {
 }
 
 func TestReleaseInAnyOrder(t *testing.T) {
-	var locks [MaxHeld]Lock
+	var locks [maxHeld]Lock
 	w := startWorker(Config{})
 	for i := range locks {
 		w.Acquire(&locks[i], i%3 == 0)
 	}
 	for i := range locks {
-		l := &locks[i*77%MaxHeld]
+		l := &locks[i*77%maxHeld]
 		w.Release(l)
-		if _, held := w.Holds(l); held || l.Check() != nil || w.Holding() != MaxHeld-1-i {
+		if _, held := w.Holds(l); held || l.Check() != nil || w.Holding() != maxHeld-1-i {
 			t.Fatalf("release %d leaves %v and %d held", i, l, w.Holding())
 		}
 	}
@@ -73,7 +73,7 @@ func TestReleaseInAnyOrder(t *testing.T) {
 
 func TestMisusePanicsAndLeavesTheLockAlone(t *testing.T) {
 	fill := func(w *tunedWorker) {
-		for range MaxHeld {
+		for range maxHeld {
 			w.Acquire(new(Lock), Shared)
 		}
 	}
@@ -101,7 +101,7 @@ func TestMisusePanicsAndLeavesTheLockAlone(t *testing.T) {
 func TestAcquireStillWaitsAfterAConditionalOnePanicked(t *testing.T) {
 	var l Lock
 	holder, w := startWorker(Config{}), startWorker(Config{})
-	for range MaxHeld {
+	for range maxHeld {
 		w.Acquire(new(Lock), Shared)
 	}
 	func() {
@@ -194,10 +194,10 @@ func TestCallsSayWhetherTheySlept(t *testing.T) {
 func TestNoAllocationEvenThroughTheQueue(t *testing.T) {
 	var l Lock
 	holder, waiter := startWorker(Config{Kernel: true}), startWorker(Config{Kernel: true})
-	turn := make(chan struct{})
-	defer close(turn)
+	start := make(chan struct{})
+	defer close(start)
 	go func() {
-		for range turn {
+		for range start {
 			waiter.Acquire(&l, Exclusive)
 			waiter.Release(&l)
 			waiter.Unpark(holder)
@@ -205,19 +205,13 @@ func TestNoAllocationEvenThroughTheQueue(t *testing.T) {
 	}()
 	allocations := testing.AllocsPerRun(50, func() {
 		holder.Acquire(&l, Exclusive)
-		turn <- struct{}{}
+		start <- struct{}{}
 		awaitSleep(waiter)
 		holder.Release(&l)
 		holder.Park()
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
-	}
-}
-
-func TestBlendSpins(t *testing.T) {
-	if got := startWorker(Config{SpinsPerDelay: 1000}).BlendSpins(100); got != 156 {
-		t.Errorf("got %d", got)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 //probe:site Release
 func (w *Worker[S]) Release(l *Lock) {
 	newest := w.holding - 1
-	if newest >= MaxHeld || w.held[newest].lock != l || !lock.AddsInHardware[S](&w.self) {
+	if newest >= maxHeld || w.held[newest].lock != l || !lock.AddsInHardware[S](&w.self) {
 		w.releaseSlow(l)
 		return
 	}

@@ -28,33 +28,33 @@ type RWMutex struct {
 	race  rwRaceState
 	state atomic.Uint64
 	// spread is where readers count themselves, or nil if they do so in state.
-	spread atomic.Pointer[rwTable]
-	room   atomic.Pointer[rwRoom]
+	spread    atomic.Pointer[rwTable]
+	contended atomic.Pointer[rwContended]
 	// gate queues the writers, with sync.Mutex's bound on overtaking.
 	gate  sync.Mutex
 	queue rwQueue
-	// sleepers counts all that are in the room's beds, or have been woken there and have yet to run.
+	// sleepers counts all that are asleep in the contended state's queues, or have been woken and have yet to run.
 	sleepers atomic.Int32
 }
 
 // The state word, from its low bits up, holds ten flags and three counts.
 //
 // Exclusion: a reader is in if it was counted while there was no claim, or while
-// it held the readers' bed under rwRoused, or if an Unlock admitted it. A writer takes
-// the one claim, gathers the readers that are counted elsewhere, locks the bed under
+// it held the reader queue under rwRoused, or if an Unlock admitted it. A writer takes
+// the one claim, gathers the readers that are counted elsewhere, locks that queue under
 // rwRoused, and is in once it has seen no reader. Refused readers only
 // make the count too high for a moment, which admits nobody.
 //
 // No lost wakeup: a writer announces its sleep by a compare-and-swap that also sees
 // what it waits for, so the change that ends the wait sees the announcement. Readers
-// sleep only on a bed that is locked under a claim, and the claim's Unlock opens it.
+// sleep only while their queue is locked under a claim, and the claim's Unlock opens it.
 const (
 	// rwClaimed says that a writer holds the lock, or waits only for readers to leave.
 	rwClaimed uint64 = 1 << iota
 	// rwGated says that the claim's owner holds the gate too.
 	rwGated
-	// rwHeir asks Unlock to pass the claim to the writer that holds the gate.
-	rwHeir
+	// rwNextWriter asks Unlock to pass the claim to the writer that holds the gate.
+	rwNextWriter
 	// rwQueued says that writers wait at the gate, and sends new ones there.
 	rwQueued
 	// rwDraining asks whoever brings the readers to zero to wake the claim's owner.
@@ -66,22 +66,22 @@ const (
 	rwSpread
 	// rwWritten is set with every claim, and cleared by readers that think of spreading.
 	rwWritten
-	// rwRoused says that readers may be in their bed or just out of it, so a claim's
-	// owner must lock the bed before it enters. Only Unlock changes it.
+	// rwRoused says that readers may be in their queue or just out of it, so a claim's
+	// owner must lock the queue before it enters. Only Unlock changes it.
 	rwRoused
-	// rwBedMade says that a reader has locked the bed for the claim's owner.
-	rwBedMade
+	// rwReaderQueueLocked says that a reader has locked the reader queue for the claim's owner.
+	rwReaderQueueLocked
 
 	// rwWaiter counts the spinning readers that the next Unlock admits.
 	rwWaiter uint64 = 1 << 10
 	rwReader uint64 = 1 << 28
-	// rwTurn counts releases, and wraps. It rides on the release for free, and
+	// rwRelease counts releases, and wraps. It rides on the release for free, and
 	// tells a waiter how fast the lock is changing hands.
-	rwTurn uint64 = 1 << 59
+	rwRelease uint64 = 1 << 59
 
 	rwWaiters     = rwReader - rwWaiter
-	rwReaders     = rwTurn - rwReader
-	rwReadersSign = rwTurn >> 1
+	rwReaders     = rwRelease - rwReader
+	rwReadersSign = rwRelease >> 1
 	// rwCompany is not zero if there are two readers or more.
 	rwCompany = rwReaders - rwReader
 )
@@ -103,7 +103,7 @@ func (m *RWMutex) RUnlock() {
 	if rwRace {
 		m.raceReleasing(rwReader)
 	}
-	m.count(rwTurn-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
+	m.count(rwRelease-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
 	if rwRace {
 		m.raceShow()
 	}
@@ -138,7 +138,7 @@ func (m *RWMutex) Unlock() {
 	if rwRace {
 		m.raceReleasing(rwClaimed)
 	}
-	m.swap(rwClaimed|rwGated|rwHeir|rwRoused|rwBedMade|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
+	m.swap(rwClaimed|rwGated|rwNextWriter|rwRoused|rwReaderQueueLocked|rwWaiters, rwClaimed, 0, rwRelease-rwClaimed, (*RWMutex).unlockSlow)
 	if rwRace {
 		m.raceShow()
 	}

@@ -15,6 +15,6 @@ func (*RWMutex) raceShow()             {}
 func (m *RWMutex) raceAcquired(uint64) { _ = m.race }
 func (*RWMutex) raceReleasing(uint64)  {}
 
-func (*RWMutex) newRoom() *rwRoom { return new(rwRoom) }
+func (*RWMutex) newContended() *rwContended { return new(rwContended) }
 
 func (*RWMutex) newTable(slots int) *rwTable { return &rwTable{slots: make([]rwSlot, slots)} }

@@ -6,27 +6,27 @@ import "sync/atomic"
 // affects speed and fairness, and nothing else.
 //
 // While writers are queued, new ones go through the gate too. If holds are very short
-// that costs far more than a hold, so now and then the writer at the gate grants a
-// lease: whoever is running may take the claim directly, until the next has woken.
+// that costs far more than a hold, so now and then the writer at the gate allows a
+// bypass: whoever is running may take the claim directly, until the next has woken.
 type rwQueue struct {
 	length atomic.Int32
-	// leases counts in its low bits the vain leases in a row, and from rwUntilLease up
+	// bypasses counts in its low bits the useless bypasses in a row, and from rwUntilBypass up
 	// how many more must be served before the next.
-	leases atomic.Int32
+	bypasses atomic.Int32
 	// overtakes counts the writers that have found the gate free since one was served.
 	overtakes atomic.Int32
 }
 
 const (
-	// rwLeasesPerRound bounds the leases that a queued writer waits through. Each takes
+	// rwBypassesPerRound bounds the bypasses that a queued writer waits through. Each takes
 	// about one wakeup, so together they are near sync.Mutex's 1 ms of overtaking.
-	rwLeasesPerRound = 8
-	// A lease is vain if it did not make the lock busy. One may seem so only because its
-	// holder is between processors, so holds are taken to be long after rwVainLeases in a row.
-	rwVainLeases, rwUntilLease = 6, 8
-	// While holds are long, rwBetweenVainLeases more are served between leases, and
+	rwBypassesPerRound = 8
+	// A bypass is useless if it did not make the lock busy. One may seem so only because its
+	// holder is between processors, so holds are taken to be long after rwUselessBypasses in a row.
+	rwUselessBypasses, rwUntilBypass = 6, 8
+	// While holds are long, rwBetweenUselessBypasses more are served between bypasses, and
 	// rwFirmOvertakes may overtake before the gate stops binding.
-	rwBetweenVainLeases, rwFirmOvertakes = 48, 256
+	rwBetweenUselessBypasses, rwFirmOvertakes = 48, 256
 	// rwOvertakesPerRound bounds the writes that a queued writer waits through while
 	// others spin.
 	rwOvertakesPerRound = 2048
@@ -34,8 +34,8 @@ const (
 
 func (q *rwQueue) served() {
 	q.length.Add(-1)
-	if leases := q.leases.Load(); leases >= rwUntilLease {
-		q.leases.Store(leases - rwUntilLease)
+	if bypasses := q.bypasses.Load(); bypasses >= rwUntilBypass {
+		q.bypasses.Store(bypasses - rwUntilBypass)
 	}
 	if q.overtakes.Load() != 0 {
 		q.overtakes.Store(0)
@@ -55,30 +55,30 @@ func (q *rwQueue) neglected() bool {
 }
 
 // futile reports that the gate has failed to get the front of the queue served.
-// A long queue is neglected at once, but to unbind it only pays if leases do.
+// A long queue is neglected at once, but to unbind it only pays if bypasses do.
 func (q *rwQueue) futile() bool {
-	return q.neglected() && (q.leases.Load()%rwUntilLease < rwVainLeases || q.overtakes.Load() >= rwFirmOvertakes)
+	return q.neglected() && (q.bypasses.Load()%rwUntilBypass < rwUselessBypasses || q.overtakes.Load() >= rwFirmOvertakes)
 }
 
-// endLease is for a writer that has waited. One that overtook must not stand aside
+// endBypass is for a writer that has waited. One that overtook must not stand aside
 // in its place, on a processor that the woken one needs.
-func (q *rwQueue) endLease(busy bool) {
-	vain := int32(0)
+func (q *rwQueue) endBypass(busy bool) {
+	useless := int32(0)
 	if !busy {
-		vain = q.leases.Load()%rwUntilLease + 1
+		useless = q.bypasses.Load()%rwUntilBypass + 1
 	}
-	if vain >= rwVainLeases {
-		q.putOffLeases()
+	if useless >= rwUselessBypasses {
+		q.putOffBypasses()
 	} else {
-		q.leases.Store((1+q.length.Load()/rwLeasesPerRound)*rwUntilLease + vain)
+		q.bypasses.Store((1+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + useless)
 	}
 }
 
-func (q *rwQueue) putOffLeases() {
-	q.leases.Store((rwBetweenVainLeases+q.length.Load()/rwLeasesPerRound)*rwUntilLease + rwVainLeases)
+func (q *rwQueue) putOffBypasses() {
+	q.bypasses.Store((rwBetweenUselessBypasses+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + rwUselessBypasses)
 }
 
 // bindsNewcomers reports whether they must go through the gate.
 func (q *rwQueue) bindsNewcomers() bool {
-	return q.length.Load() > 0 && q.leases.Load() >= rwUntilLease && !q.futile()
+	return q.length.Load() > 0 && q.bypasses.Load() >= rwUntilBypass && !q.futile()
 }

@@ -22,18 +22,18 @@ const rwLine = 24
 type rwRaceState struct {
 	unlocks, rUnlocks byte
 	once              sync.Once
-	room              rwRoom
+	contended         rwContended
 	table             rwTable
 	slots             [rwFewestSlots]rwSlot
 }
 
-func (m *RWMutex) newRoom() *rwRoom {
-	m.race.once.Do(m.furnish)
-	return &m.race.room
+func (m *RWMutex) newContended() *rwContended {
+	m.race.once.Do(m.initTable)
+	return &m.race.contended
 }
 
 //go:norace
-func (m *RWMutex) furnish() {
+func (m *RWMutex) initTable() {
 	m.race.table.slots = m.race.slots[:]
 }
 

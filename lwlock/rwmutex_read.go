@@ -6,7 +6,7 @@ import (
 )
 
 // rLockSlow follows an addition that gave s, or none if s is zero. Like
-// rUnlockSlow it makes no further call for a reader that has its seat.
+// rUnlockSlow it makes no further call for a reader that has its own slot.
 func (m *RWMutex) rLockSlow(s uint64) {
 	if s == 0 {
 		if t := m.spread.Load(); t != nil {
@@ -40,7 +40,7 @@ func (m *RWMutex) rUnlockSlow(s uint64) {
 				return
 			}
 		}
-		s = m.state.Add(rwTurn - rwReader)
+		s = m.state.Add(rwRelease - rwReader)
 	}
 	if s&(rwReadersSign|rwSpread) == rwReadersSign {
 		m.state.Add(rwReader)
@@ -99,33 +99,33 @@ func (m *RWMutex) spinAsReader() bool {
 	return true
 }
 
-// sleepAsReader gets in through the readers' bed. A sleeper is not counted as a
+// sleepAsReader gets in through the reader queue. A sleeper is not counted as a
 // holder until it runs, and one that is running may take its place, as with
 // sync.RWMutex. A writer that had to wait until all had been scheduled would put each
 // back to sleep after one read, for as long as goroutines outnumber processors.
 func (m *RWMutex) sleepAsReader() {
-	bed := &m.needRoom().readers
+	readers := &m.contendedState().readers
 	m.sleepers.Add(1)
 	for in := false; !in; {
 		//bug:trusts-an-unmade-bed before if m.state.Load()&rwRoused == 0 { m.state.Add(rwReader); break }
-		m.makeBed(bed)
-		bed.RLock()
+		m.lockReaderQueue(readers)
+		readers.RLock()
 		s := m.state.Add(rwReader)
 		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
 			m.withdraw()
 		}
-		bed.RUnlock()
+		readers.RUnlock()
 	}
 	m.sleepers.Add(-1)
 }
 
-// makeBed locks the bed for a writer that would not, so that there is something to sleep on.
-func (m *RWMutex) makeBed(bed *sync.RWMutex) {
-	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwBedMade) == rwClaimed; s = m.state.Load() {
-		if !bed.TryLock() {
-			runtime.Gosched() // Another is making it, or leaving it.
-		} else if !m.state.CompareAndSwap(s, s|rwBedMade) {
-			bed.Unlock()
+// lockReaderQueue locks the reader queue for a writer that would not, so that there is something to sleep on.
+func (m *RWMutex) lockReaderQueue(readers *sync.RWMutex) {
+	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaderQueueLocked) == rwClaimed; s = m.state.Load() {
+		if !readers.TryLock() {
+			runtime.Gosched() // Another is locking it, or leaving it.
+		} else if !m.state.CompareAndSwap(s, s|rwReaderQueueLocked) {
+			readers.Unlock()
 		}
 	}
 }
@@ -142,7 +142,7 @@ func (m *RWMutex) withdraw() uint64 {
 func (m *RWMutex) readerLeft(s uint64) {
 	for ; s&(rwDraining|rwReaders) == rwDraining; s = m.state.Load() {
 		if m.state.CompareAndSwap(s, s&^rwDraining) {
-			m.room.Load().drainer.Unlock()
+			m.contended.Load().drainer.Unlock()
 			return
 		}
 	}

@@ -10,20 +10,20 @@ import (
 
 // RWMutex's tuning. Its correctness depends on none of these.
 const (
-	// A waiter looks at the lock rwLooks times before it sleeps. It pauses
-	// rwLookPause before each look, doubled after every rwLooksPerDoubling.
-	rwLooks            = 24
-	rwLookPause        = 40 * time.Nanosecond
-	rwLooksPerDoubling = 6
-	// A writer looks rwLooksForRoused times for the next woken reader to run.
-	rwLooksForRoused = 18
+	// A waiter polls the lock rwPolls times before it sleeps. It pauses
+	// rwPollPause before each poll, doubled after every rwPollsPerDoubling.
+	rwPolls            = 24
+	rwPollPause        = 40 * time.Nanosecond
+	rwPollsPerDoubling = 6
+	// A writer polls rwPollsForRoused times for the next woken reader to run.
+	rwPollsForRoused = 18
 
-	// If the lock is released rwBusyTurns times during rwFirstPause, it changes
+	// If the lock is released rwBusyReleases times during rwFirstPause, it changes
 	// hands faster than its cache line can change cores, and joining in would slow
 	// everyone down. The caller stands aside once, for less than a sleep would take.
-	rwFirstPause = 100 * time.Nanosecond
-	rwBusyTurns  = 3
-	rwAsidePause = 20 * time.Microsecond
+	rwFirstPause   = 100 * time.Nanosecond
+	rwBusyReleases = 3
+	rwAsidePause   = 20 * time.Microsecond
 )
 
 // worthSpinning is false if the lock may wait for a goroutine that is
@@ -35,7 +35,7 @@ func (m *RWMutex) worthSpinning() bool {
 // standAside pauses if the lock, last seen as s, is busy, and reports whether it was.
 func (m *RWMutex) standAside(s uint64) (busy bool) {
 	rwPause(rwFirstPause)
-	if busy = m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn; busy {
+	if busy = m.state.Load()/rwRelease*rwRelease-s/rwRelease*rwRelease >= rwBusyReleases*rwRelease; busy {
 		rwPause(rwAsidePause)
 	}
 	return busy
@@ -48,7 +48,7 @@ func (m *RWMutex) spinForClaim() bool {
 		return false
 	}
 	m.standAside(s)
-	return rwSpin(rwLooks, m.claim)
+	return rwSpin(rwPolls, m.claim)
 }
 
 // letRousedRun holds back a claim while woken readers are running in quick succession.
@@ -56,7 +56,7 @@ func (m *RWMutex) spinForClaim() bool {
 // after one read. No more can fall asleep without a claim.
 func (m *RWMutex) letRousedRun() {
 	for left := m.sleepers.Load(); left > 0 && rwParallel(); left-- {
-		if !rwSpin(rwLooksForRoused, func() bool { return m.sleepers.Load() < left }) {
+		if !rwSpin(rwPollsForRoused, func() bool { return m.sleepers.Load() < left }) {
 			return
 		}
 	}
@@ -64,15 +64,15 @@ func (m *RWMutex) letRousedRun() {
 
 // spinUntil reports whether the bits of mask soon came to be as wanted.
 func (m *RWMutex) spinUntil(mask, want uint64) bool {
-	return rwSpin(rwLooks, func() bool { return m.state.Load()&mask == want })
+	return rwSpin(rwPolls, func() bool { return m.state.Load()&mask == want })
 }
 
-func rwSpin(looks int, done func() bool) bool {
-	for look := range looks {
+func rwSpin(polls int, done func() bool) bool {
+	for poll := range polls {
 		if done() {
 			return true
 		}
-		rwPause(rwLookPause << (look / rwLooksPerDoubling))
+		rwPause(rwPollPause << (poll / rwPollsPerDoubling))
 	}
 	rwCountProcs()
 	return false

@@ -47,12 +47,12 @@ func (m *RWMutex) considerSpreading(s uint64) {
 	if rand.Uint32()%rwSampleOneIn != 0 || s&rwSpread != 0 {
 		return
 	}
-	room := m.needRoom()
+	contended := m.contendedState()
 	if s&rwWritten != 0 {
 		m.state.And(^rwWritten)
-		room.calm.Store(0)
-	} else if int(room.calm.Add(1)) >= rwSlotsFor(rwProcs.Load()) {
-		room.calm.Store(0)
+		contended.calm.Store(0)
+	} else if int(contended.calm.Add(1)) >= rwSlotsFor(rwProcs.Load()) {
+		contended.calm.Store(0)
 		if procs := rwCountProcs(); procs > 1 {
 			m.spreadOver(rwSlotsFor(procs))
 		}
@@ -61,12 +61,12 @@ func (m *RWMutex) considerSpreading(s uint64) {
 
 // spreadOver opens at least so many slots, unless a writer is about. It never waits.
 func (m *RWMutex) spreadOver(slots int) {
-	room := m.needRoom()
-	if !room.moving.TryLock() {
+	contended := m.contendedState()
+	if !contended.moving.TryLock() {
 		return
 	}
-	defer room.moving.Unlock()
-	t := room.table.Load()
+	defer contended.moving.Unlock()
+	t := contended.table.Load()
 	if t == nil || len(t.slots) < slots {
 		t = m.newTable(slots)
 	}
@@ -76,16 +76,16 @@ func (m *RWMutex) spreadOver(slots int) {
 			for i := range t.slots {
 				t.slots[i].word.Store(rwOpen)
 			}
-			room.table.Store(t)
+			contended.table.Store(t)
 			m.spread.Store(t)
 			return
 		}
 	}
 }
 
-// gather closes the slots, moves their counts to the state, and unlocks room.moving.
-func (m *RWMutex) gather(room *rwRoom) {
-	defer room.moving.Unlock()
+// gather closes the slots, moves their counts to the state, and unlocks contended.moving.
+func (m *RWMutex) gather(contended *rwContended) {
+	defer contended.moving.Unlock()
 	t := m.spread.Swap(nil)
 	if t == nil {
 		return

@@ -84,9 +84,9 @@ type rwLines struct {
 	// writer is the last to write each line.
 	writer map[uintptr]int
 	// shared counts the writes to a line that another wrote last, or that all read.
-	shared  int
-	counts  [rwMostSlots]int64
-	sitters [rwMostSlots]uint32
+	shared int
+	counts [rwMostSlots]int64
+	owners [rwMostSlots]uint32
 }
 
 // watch leaves out the slots unless closely is set. The call is at the same depth of stack either way.
@@ -96,9 +96,9 @@ func (l *rwLines) watch(cpu int, closely bool, call func()) {
 	if table != nil && closely {
 		slots = table.slots
 	}
-	counts, sitters := &l.counts, &l.sitters
+	counts, owners := &l.counts, &l.owners
 	for i := range slots {
-		counts[i], sitters[i] = slots[i].word.Load(), rwSeating.sitter[i].Load()
+		counts[i], owners[i] = slots[i].word.Load(), rwAssignments.owner[i].Load()
 	}
 	call()
 	if l.m.state.Load() != state {
@@ -111,13 +111,13 @@ func (l *rwLines) watch(cpu int, closely bool, call func()) {
 			}
 			l.writer[line] = cpu
 		}
-		if rwSeating.sitter[i].Load() != sitters[i] {
-			l.shared += 2 // A move writes seatOf as well.
+		if rwAssignments.owner[i].Load() != owners[i] {
+			l.shared += 2 // A move writes slotOf as well.
 		}
 	}
 }
 
-// The goroutines take strict turns, so every line that two of them use changes
+// The goroutines run in strict rotation, so every line that two of them use changes
 // hands at each call, as it would if each had a processor. This is a count, not a timing.
 func TestRWMutexSharedLineWritesAt400CPUs(t *testing.T) {
 	if rwRace {
@@ -126,12 +126,12 @@ func TestRWMutexSharedLineWritesAt400CPUs(t *testing.T) {
 	const cpus = 400
 	m := new(RWMutex)
 	lines := rwLines{m: m, writer: map[uintptr]int{}}
-	turns, done := make([]chan bool, cpus), make(chan struct{})
-	for cpu := range turns {
-		turns[cpu] = make(chan bool)
-		defer close(turns[cpu])
+	starts, done := make([]chan bool, cpus), make(chan struct{})
+	for cpu := range starts {
+		starts[cpu] = make(chan bool)
+		defer close(starts[cpu])
 		go func() {
-			for watched := range turns[cpu] {
+			for watched := range starts[cpu] {
 				for _, call := range []func(){m.RLock, m.RUnlock} {
 					lines.watch(cpu, watched, call)
 				}
@@ -142,8 +142,8 @@ func TestRWMutexSharedLineWritesAt400CPUs(t *testing.T) {
 	perRead := func(rounds int, watched bool) float64 {
 		lines.shared = 0
 		for range rounds {
-			for _, turn := range turns {
-				turn <- watched
+			for _, start := range starts {
+				start <- watched
 				<-done
 			}
 		}

@@ -33,7 +33,7 @@ func rwAwaitFlags(t *testing.T, m *RWMutex, flags uint64) {
 	rwEventually(t, m, fmt.Sprintf("flags %#x", flags), func() bool { return m.state.Load()&flags == flags })
 }
 
-// rwReadersAsleep asks the runtime, since the lock counts a reader before it lies down.
+// rwReadersAsleep asks the runtime, since the lock counts a reader before it sleeps.
 func rwReadersAsleep() (n int) {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
@@ -57,7 +57,7 @@ func rwCheckAtRest(t *testing.T, m *RWMutex) {
 		t.Fatalf("not free at rest: state %#x", m.state.Load())
 	}
 	m.Unlock()
-	if s := m.state.Load() % rwTurn &^ (rwPhase | rwWritten); s != 0 || m.queue.length.Load() != 0 || m.sleepers.Load() != 0 {
+	if s := m.state.Load() % rwRelease &^ (rwPhase | rwWritten); s != 0 || m.queue.length.Load() != 0 || m.sleepers.Load() != 0 {
 		t.Fatalf("at rest: state %#x, %d queued, %d asleep", s, m.queue.length.Load(), m.sleepers.Load())
 	}
 }
@@ -73,7 +73,7 @@ func TestRWMutexFollowsSyncRWMutex(t *testing.T) {
 	var model sync.RWMutex
 	random := rand.New(rand.NewPCG(1, 2))
 	readers, writing := 0, false
-	for step := range 20_000 { // Enough for the count of turns to wrap many times.
+	for step := range 20_000 { // Enough for the count of releases to wrap many times.
 		got, want := false, false
 		if step%7 == 0 {
 			rwSpreadNow(&m, rwFewestSlots)
@@ -212,7 +212,7 @@ func TestRWMutexAdmitsAReaderAheadOfQueuedWriters(t *testing.T) {
 			t.Errorf("%d writers went ahead of the reader", writes)
 		}
 	})
-	rwAwaitFlags(t, &m, rwHeir)
+	rwAwaitFlags(t, &m, rwNextWriter)
 	rwAwaitWaiters(t, &m, 1, writers-1)
 	m.Unlock()
 	group.Wait()
@@ -235,7 +235,7 @@ func TestRWMutexCannotBeRelockedPastAWaiter(t *testing.T) {
 					entered = true
 					side(&m).Unlock()
 				}()
-				for m.state.Load()&rwHeir == 0 && rwReadersAsleep() == 0 {
+				for m.state.Load()&rwNextWriter == 0 && rwReadersAsleep() == 0 {
 					runtime.Gosched()
 				}
 				m.Unlock()

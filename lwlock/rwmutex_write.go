@@ -6,13 +6,13 @@ func (m *RWMutex) lockSlow() {
 	}
 	s := m.state.Load()
 	if s&rwSpread != 0 {
-		room := m.room.Load()
-		room.moving.Lock()
-		m.gather(room)
+		contended := m.contended.Load()
+		contended.moving.Lock()
+		m.gather(contended)
 		s = m.state.Load()
 	}
 	if s&rwRoused != 0 {
-		m.room.Load().readers.Lock()
+		m.contended.Load().readers.Lock()
 		s = m.state.Load()
 	}
 	if s&rwReaders != 0 { //bug:heir-skips-the-readers if s&rwReaders != 0 && s&rwGated == 0
@@ -23,17 +23,17 @@ func (m *RWMutex) lockSlow() {
 func (m *RWMutex) tryLock() bool {
 	//bug:try-ignores-the-slots before if s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaders) == 0 { return m.state.CompareAndSwap(s, s|rwClaimed) }
 	if m.state.Load()&(rwSpread|rwClaimed) == rwSpread {
-		if room := m.room.Load(); room.moving.TryLock() {
-			m.gather(room)
+		if contended := m.contended.Load(); contended.moving.TryLock() {
+			m.gather(contended)
 		}
 	}
 	s := m.state.Load()
-	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.room.Load().readers.TryLock() {
+	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.contended.Load().readers.TryLock() {
 		return false
 	}
 	claimed := m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
 	if !claimed && s&rwRoused != 0 {
-		m.room.Load().readers.Unlock()
+		m.contended.Load().readers.Unlock()
 	}
 	return claimed
 }
@@ -48,7 +48,7 @@ func (m *RWMutex) claim() bool {
 	return false
 }
 
-// queueForClaim takes the gate, and then the claim: at once, or as the heir of a
+// queueForClaim takes the gate, and then the claim: at once, or by a hand-off from a
 // writer that did not come through the gate.
 func (m *RWMutex) queueForClaim() {
 	m.takeGate()
@@ -67,7 +67,7 @@ func (m *RWMutex) queueForClaim() {
 			if m.state.CompareAndSwap(s, next|rwClaimed|rwGated|rwWritten) {
 				return
 			}
-		} else if m.swapAndSleep(s, next|rwHeir, &m.needRoom().heir) {
+		} else if m.swapAndSleep(s, next|rwNextWriter, &m.contendedState().nextWriter) {
 			return
 		}
 	}
@@ -82,9 +82,9 @@ func (m *RWMutex) takeGate() {
 	m.gate.Lock()
 	m.queue.served()
 	if s := m.state.Load(); s&rwRoused != 0 {
-		m.queue.putOffLeases() // Two writers at large would keep putting readers to sleep.
+		m.queue.putOffBypasses() // Two writers at large would keep putting readers to sleep.
 	} else if s&rwQueued == 0 {
-		m.queue.endLease(rwParallel() && m.standAside(s))
+		m.queue.endBypass(rwParallel() && m.standAside(s))
 	}
 }
 
@@ -94,7 +94,7 @@ func (m *RWMutex) drain() {
 		return
 	}
 	for s := m.state.Load(); s&rwReaders != 0; s = m.state.Load() {
-		if m.swapAndSleep(s, s|rwDraining, &m.needRoom().drainer) {
+		if m.swapAndSleep(s, s|rwDraining, &m.contendedState().drainer) {
 			return
 		}
 	}
@@ -102,7 +102,7 @@ func (m *RWMutex) drain() {
 
 // unlockSlow admits the readers that wait, gives up the claim, and wakes the next writer.
 //
-// The sleepers go first. A next owner that came for the bed while they were being
+// The sleepers go first. A next owner that came for the reader queue while they were being
 // woken would sleep too, and wake behind readers whom nothing stops.
 func (m *RWMutex) unlockSlow() {
 	for roused := false; ; {
@@ -110,17 +110,17 @@ func (m *RWMutex) unlockSlow() {
 		if s&rwClaimed == 0 {
 			m.misused("lwlock: Unlock of an RWMutex that is not locked for writing")
 		}
-		if !roused && s&(rwRoused|rwBedMade) != 0 {
-			if s&rwBedMade != 0 {
-				m.state.Add(^(rwBedMade - rwRoused - 1)) // One flag for the other.
+		if !roused && s&(rwRoused|rwReaderQueueLocked) != 0 {
+			if s&rwReaderQueueLocked != 0 {
+				m.state.Add(^(rwReaderQueueLocked - rwRoused - 1)) // One flag for the other.
 			}
-			//bug:readers-left-asleep instead if s&rwHeir == 0 { m.room.Load().readers.Unlock() }
-			m.room.Load().readers.Unlock()
+			//bug:readers-left-asleep instead if s&rwNextWriter == 0 { m.contended.Load().readers.Unlock() }
+			m.contended.Load().readers.Unlock()
 			roused = true
 			continue
 		}
-		next := s&^(rwClaimed|rwGated|rwHeir|rwWaiters) + rwTurn
-		if s&rwHeir != 0 {
+		next := s&^(rwClaimed|rwGated|rwNextWriter|rwWaiters) + rwRelease
+		if s&rwNextWriter != 0 {
 			next |= rwClaimed | rwGated
 		}
 		if waiters := s & rwWaiters / rwWaiter; waiters > 0 {
@@ -132,8 +132,8 @@ func (m *RWMutex) unlockSlow() {
 		if !m.state.CompareAndSwap(s, next) {
 			continue
 		}
-		if s&rwHeir != 0 {
-			m.room.Load().heir.Unlock()
+		if s&rwNextWriter != 0 {
+			m.contended.Load().nextWriter.Unlock()
 		}
 		if s&rwGated != 0 {
 			m.gate.Unlock()

@@ -8,7 +8,7 @@ type Split struct {
 }
 
 // NewSplit returns the view of the worker with the given number. Every worker
-// must give the same sub-locks, from 1 to [MaxHeld] of them, in the same order.
+// must give the same sub-locks, from 1 to 200 of them, in the same order.
 func NewSplit(sublocks []*Lock, worker int) Split {
 	return Split{sublocks[worker%len(sublocks)], sublocks}
 }

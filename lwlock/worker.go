@@ -7,8 +7,8 @@ import (
 	"github.com/atomstress/atomstress/internal/lock"
 )
 
-// MaxHeld is how many locks one worker may hold at once.
-const MaxHeld = 200
+// maxHeld is how many locks one worker may hold at once.
+const maxHeld = 200
 
 // Config is how a worker behaves. The zero value is PostgreSQL 10's protocol,
 // sleeping through the Go scheduler.
@@ -20,12 +20,12 @@ type Config struct {
 	// no effect outside Linux.
 	Kernel bool
 	// ThreeStateDequeue lets a worker leave a wait list without searching it,
-	// as since PostgreSQL 16.
+	// as since PostgreSQL 16: a waker marks a node as taken before it unlocks the list.
 	ThreeStateDequeue bool
 	// Postgres18 is that release's protocol. It implies ThreeStateDequeue. A wakeup
 	// that empties the list clears HAS_WAITERS, and a lock's variable is atomic,
-	// so it must be aligned to 8 bytes. The word has that release's layout, with
-	// room for 262,143 readers. All the workers of one lock must agree on it.
+	// so it must be aligned to 8 bytes. The word has that release's layout, which
+	// allows 262,143 readers. All the workers of one lock must agree on it.
 	Postgres18 bool
 	// PostgresMaster is the development branch of early 2026. It implies Postgres18,
 	// and inverts RELEASE_OK into WAKE_IN_PROGRESS. They must agree on this too.
@@ -40,13 +40,15 @@ type Config struct {
 	// The remaining options go beyond PostgreSQL.
 
 	// SharedByAdd attempts a shared lock with one fetch-add, which it undoes if
-	// a writer holds the lock. Until then the addition refuses other writers.
+	// a writer holds the lock. Until then the addition refuses other writers, and
+	// counts as a reader beside that one. So the undoing is a release in full.
 	SharedByAdd bool
 	// QuietRefusal accepts a refusal from a load, where PostgreSQL confirms it
-	// with a compare-and-swap that changes nothing.
+	// with a compare-and-swap that changes nothing. A refusal is then no barrier, and
+	// the enqueue's atomic operations order the second attempt.
 	QuietRefusal bool
 	// SpinBeforeQueue is how many times a refused Acquire pauses and looks
-	// again before it joins the wait list.
+	// again before it joins the wait list. Meanwhile it is owed no wakeup.
 	SpinBeforeQueue int
 	// WakeOnce has a release look at RELEASE_OK again once it has the wait list,
 	// and wake nobody if another release got there first. In PostgreSQL both wake
@@ -77,7 +79,7 @@ type Worker[S atomics.Strategy] struct {
 	layout                    lock.Layout
 	spinBeforeQueue           int
 	holding                   uint
-	held                      [MaxHeld]heldLock
+	held                      [maxHeld]heldLock
 }
 
 type heldLock struct {
@@ -125,10 +127,4 @@ func (w *Worker[S]) Park() { w.node.Semaphore.Take() }
 //probe:site Wake
 func (w *Worker[S]) Unpark(other *Worker[S]) {
 	other.node.Semaphore.Post()
-}
-
-// BlendSpins folds what w has learnt about spinning into a running average,
-// which is the [Config.SpinsPerDelay] that PostgreSQL would give later workers.
-func (w *Worker[S]) BlendSpins(average int) int {
-	return (15*average + lock.SpinsPerDelay[S](&w.self)) / 16
 }

@@ -16,10 +16,10 @@ func init() {
 		Unit:    "rows",
 		Params:  []Param{appendInt8.Param},
 		Variants: []Variant{
-			appendVariant[workload.OutOfLine]("out-of-line", "(a) a call to append, and another to test the capacity"),
-			appendVariant[workload.InlineCheck]("inline-check", "(b) append inline, and call only to grow"),
-			appendVariant[workload.ExactSize]("exact-size", "(c) also size each field's buffer exactly"),
-			appendVariant[workload.NoTerminator]("no-terminator", "(d) also leave out the row buffer's trailing zero"),
+			appendVariant[workload.AppendOutOfLine]("out-of-line", "(a) a call to append, and another to test the capacity"),
+			appendVariant[workload.AppendInlineCheck]("inline-check", "(b) append inline, and call only to grow"),
+			appendVariant[workload.AppendExactSize]("exact-size", "(c) also size each field's buffer exactly"),
+			appendVariant[workload.AppendNoTerminator]("no-terminator", "(d) also leave out the row buffer's trailing zero"),
 		},
 		Yardstick: soloYardstick,
 		Workers:   "1",
@@ -28,10 +28,10 @@ func init() {
 
 func appendVariant[V workload.CopyVariant](name, purpose string) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
-		start := workload.InitCopy[V, workload.Int4]
+		start := workload.InitCopy[V, workload.Int4Column]
 		if appendInt8.in(e) {
-			start = workload.InitCopy[V, workload.Int8]
+			start = workload.InitCopy[V, workload.Int8Column]
 		}
-		return soloWorkload(e, func(encoder *workload.Encoder) { start(encoder, io.Discard) })
+		return soloWorkload(e, func(encoder *workload.CopyEncoder) { start(encoder, io.Discard) })
 	}}
 }

@@ -2,10 +2,10 @@ package scenarios
 
 import "github.com/atomstress/atomstress/internal/workload"
 
-type lookupOption = option[func() *workload.Sequence]
+type lookupOption = option[func() *workload.LookupIDs]
 
 var lookupIDs = choiceParam("ids", "every id in order, ids at random, or ids that are not there",
-	lookupOption{"ascending", workload.Ascending}, lookupOption{"random", workload.Random}, lookupOption{"missing", workload.Missing})
+	lookupOption{"ascending", workload.AscendingIDs}, lookupOption{"random", workload.RandomIDs}, lookupOption{"missing", workload.MissingIDs})
 
 func init() {
 	register(Scenario{
@@ -15,9 +15,9 @@ func init() {
 		Unit:    "lookups",
 		Params:  []Param{lookupIDs.Param},
 		Variants: []Variant{
-			lookupVariant("binary-search", "about 12 probes of the sorted table", workload.BinarySearch),
-			lookupVariant("hash", "Robin Hood hashing into 4,096 slots", workload.Hash),
-			lookupVariant("index", "an array of 10,000 positions", workload.Index),
+			lookupVariant("binary-search", "about 12 probes of the sorted table", workload.LookupBySearch),
+			lookupVariant("hash", "Robin Hood hashing into 4,096 slots", workload.LookupByHash),
+			lookupVariant("index", "an array of 10,000 positions", workload.LookupByIndex),
 		},
 		Yardstick: soloYardstick,
 		Workers:   "1",
@@ -27,6 +27,6 @@ func init() {
 func lookupVariant(name, purpose string, find workload.LookupMethod) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
 		sequence := lookupIDs.in(e)()
-		return soloWorkload(e, func(r *workload.Reader) { r.Init(find, sequence) })
+		return soloWorkload(e, func(r *workload.LookupRunner) { r.Init(find, sequence) })
 	}}
 }

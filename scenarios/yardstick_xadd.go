@@ -34,7 +34,7 @@ func buildXaddYardstick(e *Env) Workload {
 			word := words[w.ID%len(words)]
 			return func(n int) {
 				if n > 0 {
-					loops.YardstickV1(word, n, think)
+					loops.ReferenceV1(word, n, think)
 				}
 			}
 		},

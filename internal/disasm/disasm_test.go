@@ -123,7 +123,7 @@ func kindOf(m strategies.Method) Kind {
 	return Hoisted
 }
 
-// The twins that count failed swaps follow the table, even for the compiler's code.
+// The loops that count failed swaps follow the table, even for the compiler's code.
 func TestTheTableSaysWhatRuns(t *testing.T) {
 	for _, f := range find(t) {
 		if f.Place != Library || strategies.Named(f.Strategy).Source == strategies.Emulation {

@@ -1,6 +1,4 @@
 // Package disasm disassembles the running program, to find what each strategy's
 // operations really are. A benchmark of the hoisted loop is worthless if the
 // binary runs something else.
-//
-// This wing may import the code that it reads: scenarios and all below it.
 package disasm

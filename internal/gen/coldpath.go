@@ -26,14 +26,14 @@ var coldVariants = []struct{ name, failure string }{
 func writeColdPath(files output) {
 	out := bytes.NewBufferString("package workload\n\nimport \"fmt\"\n")
 	for _, v := range coldVariants {
-		fmt.Fprintf(out, "\nfunc %s[ID any](r *record) error {\nid := idOf[ID]()\n", v.name)
+		fmt.Fprintf(out, "\nfunc %s[ID any](r *coldRecord) error {\nid := idOf[ID]()\n", v.name)
 		for field := range fieldCount {
 			if v.failure != "" {
 				fmt.Fprintf(out, "if r.fields[%d] > r.limit {\n%s\n}\n", field, fmt.Sprintf(v.failure, field))
 			}
 			fmt.Fprintf(out, "r.totals[%[1]d] += digest(r.fields[%[1]d], id, %[1]d)\n", field)
 		}
-		fmt.Fprintf(out, "return nil\n}\n\nvar %sSteps = [...]step{", v.name)
+		fmt.Fprintf(out, "return nil\n}\n\nvar %sSteps = [...]coldStep{", v.name)
 		for id := range stepCount {
 			if id%8 == 0 {
 				out.WriteString("\n")

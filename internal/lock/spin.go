@@ -56,9 +56,6 @@ func FinishSpin[S atomics.Strategy](s *Self[S], spin *Spin) {
 	}
 }
 
-// SpinsPerDelay returns how many pauses now come before a sleep.
-func SpinsPerDelay[S atomics.Strategy](s *Self[S]) int { return s.spinsPerDelay }
-
 // WaitClear spins, reading only, until the busy bits of a word last seen as
 // state are clear, and returns the word.
 //

@@ -39,8 +39,8 @@ func TestSpinsPerDelayAdapts(t *testing.T) {
 		for range c.delays {
 			SpinDelay[atomics.Tuned](&s, &spin)
 		}
-		if FinishSpin(&s, &spin); SpinsPerDelay(&s) != c.want {
-			t.Errorf("%+v: got %d", c, SpinsPerDelay(&s))
+		if FinishSpin(&s, &spin); s.spinsPerDelay != c.want {
+			t.Errorf("%+v: got %d", c, s.spinsPerDelay)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/atomstress/atomstress/internal/strategies"
 )
 
-// Counting returns a Go twin of [Timed] that counts failed swaps. It makes the
+// Counting returns a Go version of [Timed] that counts failed swaps. It makes the
 // same accesses, but through calls, so it is slower and must not be timed.
 // It cannot see a store-exclusive fail.
 func Counting(spec Spec) Loop {

@@ -184,7 +184,7 @@ func series(first, stride, n uint64) uint64 {
 	return sum.And(sum, wide(math.MaxUint64)).Uint64()
 }
 
-func TestTwinsCountFailuresAndRetryWithTheRightValue(t *testing.T) {
+func TestCountingLoopsCountFailuresAndRetryWithTheRightValue(t *testing.T) {
 	for _, m := range []strategies.Method{strategies.Reread, strategies.Hoisted, strategies.Backoff} {
 		var word uint32
 		var failed uint64
@@ -201,10 +201,10 @@ func TestTwinsCountFailuresAndRetryWithTheRightValue(t *testing.T) {
 	}
 }
 
-func TestYardstickAdds(t *testing.T) {
+func TestReferenceLoopAdds(t *testing.T) {
 	words := [3]uint32{1: 1<<32 - 2}
-	YardstickV1(&words[1], 5, 0)
-	YardstickV1(&words[1], 1, 7)
+	ReferenceV1(&words[1], 5, 0)
+	ReferenceV1(&words[1], 1, 7)
 	if words != [3]uint32{1: 4} {
 		t.Errorf("got %d", words)
 	}

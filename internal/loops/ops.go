@@ -54,7 +54,7 @@ func opsOf[S atomics.Strategy, W atomics.Word]() Ops {
 	}
 }
 
-// PaddedWord is room for a word of either width, on cache lines of its own.
+// PaddedWord holds a word of either width, on cache lines of its own.
 type PaddedWord struct {
 	// This type is aligned to 8 bytes even on 32-bit platforms.
 	value atomic.Uint64

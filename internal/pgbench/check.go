@@ -31,8 +31,8 @@ func (db *Database[S]) Check(transactions uint64) error {
 		sum.logged += c.logged
 		sum.deposited += c.deposited
 	}
-	for name, lock := range db.namedLocks() {
-		if err := lock.Check(); err != nil {
+	for name, l := range db.namedLocks() {
+		if err := l.Check(); err != nil {
 			return fmt.Errorf("%v: %w", name, err)
 		}
 	}
@@ -162,9 +162,9 @@ func (db *Database[S]) namedLocks() iter.Seq2[lockName, *lwlock.Lock] {
 //probe:exempt
 func (db *Database[S]) String() string {
 	var text strings.Builder
-	for name, lock := range db.namedLocks() {
-		if lock.Check() != nil {
-			fmt.Fprintf(&text, "%v: %v\n", name, lock)
+	for name, l := range db.namedLocks() {
+		if l.Check() != nil {
+			fmt.Fprintf(&text, "%v: %v\n", name, l)
 		}
 	}
 	var group []int

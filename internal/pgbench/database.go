@@ -5,6 +5,25 @@
 // A [Database] is the shared state and a [Client] is one backend. The data is
 // real enough to show a broken lock: balances, transaction ids and log
 // positions must all add up at rest.
+//
+// # Differences from the experiment of 2017
+//
+// The transaction's steps and their number are estimates. The lock's are PostgreSQL's.
+//
+//   - Backends are threads with no sockets, which leave their CPUs only for a lock or a flush.
+//   - Private work touches no memory, so holds are shorter.
+//   - There are 10,535 resident pages of one cache line, where scale 300 has some 570,000,
+//     and four of them take all history rows. So clients meet on a page more often.
+//   - The page map is smaller, and a lock partition is two counters.
+//   - The log is a small ring of records of four sizes. A flush reads it and sleeps.
+//   - Every second update prunes. There is no background work, index split, table
+//     extension, row-lock wait or abort.
+//   - A snapshot reads each backend's id in order, and keeps only the oldest.
+//   - Atomic operations are calls into assembly, and on arm64 a load of a lock is acquiring.
+//   - A lock is 24 bytes, not 16, and its wait-list nodes are in each worker's own memory.
+//   - A buffer's I/O lock is in its descriptor, and its cleanup waiter in the page map.
+//   - Spinning starts at 1,000 pauses before a sleep, which a backend soon reaches.
+//   - No interrupts are held off and no waits reported. Pages and flushes are checked.
 package pgbench
 
 import (
@@ -88,7 +107,7 @@ func New[S atomics.Strategy](config Config, memory Allocator) *Database[S] {
 	*db = Database[S]{
 		config:   config,
 		pages:    newPages(memory),
-		log:      newLog(memory, logWords),
+		log:      newLog(memory, logWords(config.Clients)),
 		procs:    newProcArray(memory, config.Clients),
 		xids:     &allocate[xidState](memory, 1)[0],
 		backends: allocate[backend[S]](memory, config.Clients),

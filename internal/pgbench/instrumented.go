@@ -35,8 +35,8 @@ func (db *DatabaseInstrumented) Check(transactions uint64) error {
 		sum.logged += c.logged
 		sum.deposited += c.deposited
 	}
-	for name, lock := range db.namedLocks() {
-		if err := lock.Check(); err != nil {
+	for name, l := range db.namedLocks() {
+		if err := l.Check(); err != nil {
 			return fmt.Errorf("%v: %w", name, err)
 		}
 	}
@@ -75,9 +75,9 @@ func (db *DatabaseInstrumented) namedLocks() iter.Seq2[lockName, *lwlock.Lock] {
 
 func (db *DatabaseInstrumented) String() string {
 	var text strings.Builder
-	for name, lock := range db.namedLocks() {
-		if lock.Check() != nil {
-			fmt.Fprintf(&text, "%v: %v\n", name, lock)
+	for name, l := range db.namedLocks() {
+		if l.Check() != nil {
+			fmt.Fprintf(&text, "%v: %v\n", name, l)
 		}
 	}
 	var group []int
@@ -220,7 +220,7 @@ func NewInstrumented(config Config, memory Allocator) *DatabaseInstrumented {
 	*db = DatabaseInstrumented{
 		config:   config,
 		pages:    newPages(memory),
-		log:      newLog(memory, logWords),
+		log:      newLog(memory, logWords(config.Clients)),
 		procs:    newProcArray(memory, config.Clients),
 		xids:     &allocate[xidState](memory, 1)[0],
 		backends: allocate[backendInstrumented](memory, config.Clients),

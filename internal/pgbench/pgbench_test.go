@@ -38,7 +38,7 @@ func transact[C interface{ Run(int) }](clients []C, each int) (total uint64) {
 	return uint64(each * len(clients))
 }
 
-// counted is a database's twin and its clients' probes.
+// counted is a database's instrumented copy and its clients' probes.
 type counted struct {
 	*DatabaseInstrumented
 	probes []*probe.Probe
@@ -157,10 +157,34 @@ func TestWritersQueueAndCommitInGroups(t *testing.T) {
 	}
 }
 
-func TestInsertersWaitForRoomInASmallLog(t *testing.T) {
+func TestInsertersWaitForSpaceInASmallLog(t *testing.T) {
 	b := jostled(Config{Clients: 12})
 	b.log.ring = make([]uint64, 16)
 	b.run(t, 40)
+}
+
+// The worst case: every client has logged a whole transaction, and none has flushed.
+func TestNoInserterWaitsForSpaceAtAnyCountOfClients(t *testing.T) {
+	for _, clients := range []int{384, 1536} {
+		db := connect[atomics.Tuned](Config{Clients: clients})
+		for _, c := range db.clients {
+			for _, record := range []uint64{pruneRecord, updateRecord, insertRecord, commitRecord} {
+				c.insertRecord(record)
+			}
+		}
+		if db.log.flushed != 0 {
+			t.Errorf("with %d clients, inserters had to flush %d words", clients, db.log.flushed)
+		}
+	}
+}
+
+func TestThousandsOfClientsAddUp(t *testing.T) {
+	for _, version := range []Version{Postgres10, Master} {
+		db := connect[atomics.Tuned](Config{Version: version, Clients: 1536})
+		if err := db.Check(transact(db.clients, 2)); err != nil {
+			t.Errorf("version %d: %v", version, err)
+		}
+	}
 }
 
 func TestTimedCodeUnderContention(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/lock/probe"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 // snapshotIsCurrent scans for client 0 whenever that is about to release the lock.
@@ -43,7 +44,7 @@ func logIsInOrder(db *DatabaseInstrumented, _ []probe.Access) error {
 
 func TestEveryScheduleOfSnapshotsAndOfTheLog(t *testing.T) {
 	if !atomics.Assembly {
-		t.Skip("the race detector may be on, which is slow and has nothing to find where clients take turns")
+		t.Skip("the race detector may be on, which is slow and has nothing to find where one client runs at a time")
 	}
 	type programs = []func(*ClientInstrumented)
 	read := func(c *ClientInstrumented) { c.takeSnapshot(); c.takeSnapshot() }
@@ -59,16 +60,24 @@ func TestEveryScheduleOfSnapshotsAndOfTheLog(t *testing.T) {
 		"a reader and a group": {play{programs{read, write, write}, 0, 2, snapshotIsCurrent}, nil},
 		"two commits": {play{programs{commit, commit}, 16, 3, logIsInOrder},
 			map[probe.Mutation]string{probe.LockDroppedBeforeCopy: "not copied", probe.AdvanceByStore: "out of order", probe.FlushedBeforeWritten: "out of order"}},
-		// The second record must wait for room, and publishes its position meanwhile.
+		// The second record must wait for space, and publishes its position meanwhile.
 		"two commits in a full ring":   {play{programs{commit, commit}, 8, 2, logIsInOrder}, nil},
 		"three commits in a full ring": {play{programs{commit, commit, commit}, 8, 1, logIsInOrder}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, version := range []Version{Postgres18, Master} {
-				if fault := c.explore(t, version, 0); fault != nil {
-					t.Errorf("version %d: %v", version, fault)
-				}
+			shallow := c.play
+			shallow.preemptions = min(c.preemptions, 4-len(c.programs))
+			if fault := shallow.explore(t, Postgres18, 0); fault != nil {
+				t.Error(fault)
 			}
+			t.Run("in full", func(t *testing.T) {
+				testutil.Long(t)
+				for _, version := range []Version{Postgres18, Master} {
+					if fault := c.explore(t, version, 0); fault != nil {
+						t.Errorf("version %d: %v", version, fault)
+					}
+				}
+			})
 			for bug, want := range c.bugs {
 				if fault := c.explore(t, Postgres18, bug); fault == nil || !strings.Contains(fault.Error(), want) {
 					t.Errorf("where %s: got %v, want %q", bug.Change(), fault, want)

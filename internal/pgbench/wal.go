@@ -1,6 +1,7 @@
 package pgbench
 
 import (
+	"math/bits"
 	"time"
 	"unsafe"
 
@@ -12,10 +13,15 @@ import (
 // Sizes and positions in the log count 8-byte words.
 const (
 	updateRecord, insertRecord, pruneRecord, commitRecord = 9, 10, 7, 5
-	// logWords holds one transaction from each of 1,000 clients. Beyond that,
-	// inserters may wait for room.
-	logWords = 1 << 15
+	longestTransaction                                    = updateRecord + insertRecord + pruneRecord + commitRecord
 )
+
+// logWords is the size of the ring. In PostgreSQL's 16 MB no inserter waits for space,
+// and few need to ask how far the log is flushed. So this holds two transactions
+// from every client, or 256 KB if that is more.
+func logWords(clients int) int {
+	return max(1<<15, 1<<bits.Len(uint(2*longestTransaction*clients)))
+}
 
 const (
 	insertionLocks = 8
@@ -50,7 +56,7 @@ type writeAheadLog struct {
 
 //probe:shared
 type inserter struct {
-	// at is where a holder that waits for room will write. Zero means unknown.
+	// at is where a holder that waits for space will write. Zero means unknown.
 	at   uint64
 	lock lwlock.Lock
 	_    [line - 8 - unsafe.Sizeof(lwlock.Lock{})]byte

@@ -11,7 +11,7 @@ func Bind[F any](name string, function F) Binding[F] { return Binding[F]{name, f
 
 // ByName collects the instantiations of one function.
 //
-// Go cannot range over types, so gen writes the calls. Given
+// Go cannot range over types, so internal/gen writes the calls. Given
 //
 //	//strategies:each
 //	func build[S atomics.Strategy](...)

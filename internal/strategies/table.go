@@ -2,7 +2,7 @@ package strategies
 
 // Table has a row for each strategy. After a change, run
 //
-//	go generate ./internal/strategies ./internal/loops
+//	go generate ./internal/gen
 //
 // New rows go last: a row's index is the length of its type in package atomics.
 var Table = []Strategy{

@@ -1,9 +1,5 @@
 package workload
 
-// This file runs more hot code than an instruction cache holds, strewn
-// with checks that never fire. Its variants differ only in the code that would
-// report a failed check.
-
 import (
 	"fmt"
 	"math/rand/v2"
@@ -13,33 +9,34 @@ import (
 
 const fieldCount, stepCount = 8, 168
 
-// record is what every step reads and adds to.
-type record struct {
+// coldRecord is what every step reads and adds to.
+type coldRecord struct {
 	limit          uint64
 	fields, totals [fieldCount]uint64
 }
 
-// step checks each field of a record and adds its digest to the field's total.
-type step func(*record) error
+// coldStep checks each field of a record and adds its digest to the field's total.
+type coldStep func(*coldRecord) error
 
-// ColdPath is one variant's steps.
-type ColdPath = *[stepCount]step
+// ColdPath is more hot code than an instruction cache holds, strewn with checks that
+// never fire. Its variants differ only in the code that would report a failed check.
+type ColdPath = *[stepCount]coldStep
 
 var (
-	// InPlace formats and returns each error where it is found.
-	InPlace ColdPath = &inPlaceSteps
-	// Helper leaves the formatting to a function that is never inlined.
-	Helper ColdPath = &helperSteps
-	// Panic formats in place but panics, which the compiler takes as unlikely.
-	Panic ColdPath = &panickingSteps
-	// Unchecked has no checks, and so bounds what any layout could gain.
-	Unchecked ColdPath = &uncheckedSteps
+	// ColdInPlace formats and returns each error where it is found.
+	ColdInPlace ColdPath = &inPlaceSteps
+	// ColdHelper leaves the formatting to a function that is never inlined.
+	ColdHelper ColdPath = &helperSteps
+	// ColdPanic formats in place but panics, which the compiler takes as unlikely.
+	ColdPanic ColdPath = &panickingSteps
+	// ColdUnchecked has no checks, and so bounds what any layout could gain.
+	ColdUnchecked ColdPath = &uncheckedSteps
 )
 
 const complaint = "step %d: field %d is %d, over the limit of %d"
 
 //go:noinline
-func (r *record) tooLarge(id uint64, field int) error {
+func (r *coldRecord) tooLarge(id uint64, field int) error {
 	return fmt.Errorf(complaint, id, field, r.fields[field], r.limit)
 }
 
@@ -56,7 +53,7 @@ func digest(value, id, field uint64) uint64 {
 	return (value ^ k*0x9E3779B97F4A7C15) + (value & (k * 0xBF58476D1CE4E5B9)) ^ (value | k*0x94D049BB133111EB)
 }
 
-var input = record{limit: 1 << 40, fields: [fieldCount]uint64{
+var coldInput = coldRecord{limit: 1 << 40, fields: [fieldCount]uint64{
 	0x243F6A8885, 0xA308D31319, 0x8A2E037073, 0x44A4093822, 0x299F31D008, 0x2EFA98EC4E, 0x6C89452821, 0xE638D01377,
 }}
 
@@ -67,7 +64,7 @@ var callOrder = sync.OnceValue(func() []int { return rand.New(rand.NewPCG(stepCo
 // totalsOfOnePass is worked out without the generated code.
 var totalsOfOnePass = sync.OnceValue(func() (totals [fieldCount]uint64) {
 	for id := range uint64(stepCount) {
-		for field, value := range input.fields {
+		for field, value := range coldInput.fields {
 			totals[field] += digest(value, id+1, uint64(field))
 		}
 	}
@@ -76,15 +73,15 @@ var totalsOfOnePass = sync.OnceValue(func() (totals [fieldCount]uint64) {
 
 // ColdRunner makes passes over a program.
 type ColdRunner struct {
-	record record
-	steps  [stepCount]step
+	record coldRecord
+	steps  [stepCount]coldStep
 	passes uint64
 	err    error
 }
 
-// Init readies a zero Runner.
+// Init readies a zero ColdRunner.
 func (r *ColdRunner) Init(program ColdPath) {
-	r.record = input
+	r.record = coldInput
 	for i, position := range callOrder() {
 		r.steps[i] = program[position]
 	}

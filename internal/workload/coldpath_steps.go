@@ -4,7 +4,7 @@ package workload
 
 import "fmt"
 
-func inPlace[ID any](r *record) error {
+func inPlace[ID any](r *coldRecord) error {
 	id := idOf[ID]()
 	if r.fields[0] > r.limit {
 		return fmt.Errorf(complaint, id, 0, r.fields[0], r.limit)
@@ -41,7 +41,7 @@ func inPlace[ID any](r *record) error {
 	return nil
 }
 
-var inPlaceSteps = [...]step{
+var inPlaceSteps = [...]coldStep{
 	inPlace[[1]byte], inPlace[[2]byte], inPlace[[3]byte], inPlace[[4]byte], inPlace[[5]byte], inPlace[[6]byte], inPlace[[7]byte], inPlace[[8]byte],
 	inPlace[[9]byte], inPlace[[10]byte], inPlace[[11]byte], inPlace[[12]byte], inPlace[[13]byte], inPlace[[14]byte], inPlace[[15]byte], inPlace[[16]byte],
 	inPlace[[17]byte], inPlace[[18]byte], inPlace[[19]byte], inPlace[[20]byte], inPlace[[21]byte], inPlace[[22]byte], inPlace[[23]byte], inPlace[[24]byte],
@@ -65,7 +65,7 @@ var inPlaceSteps = [...]step{
 	inPlace[[161]byte], inPlace[[162]byte], inPlace[[163]byte], inPlace[[164]byte], inPlace[[165]byte], inPlace[[166]byte], inPlace[[167]byte], inPlace[[168]byte],
 }
 
-func helper[ID any](r *record) error {
+func helper[ID any](r *coldRecord) error {
 	id := idOf[ID]()
 	if r.fields[0] > r.limit {
 		return r.tooLarge(id, 0)
@@ -102,7 +102,7 @@ func helper[ID any](r *record) error {
 	return nil
 }
 
-var helperSteps = [...]step{
+var helperSteps = [...]coldStep{
 	helper[[1]byte], helper[[2]byte], helper[[3]byte], helper[[4]byte], helper[[5]byte], helper[[6]byte], helper[[7]byte], helper[[8]byte],
 	helper[[9]byte], helper[[10]byte], helper[[11]byte], helper[[12]byte], helper[[13]byte], helper[[14]byte], helper[[15]byte], helper[[16]byte],
 	helper[[17]byte], helper[[18]byte], helper[[19]byte], helper[[20]byte], helper[[21]byte], helper[[22]byte], helper[[23]byte], helper[[24]byte],
@@ -126,7 +126,7 @@ var helperSteps = [...]step{
 	helper[[161]byte], helper[[162]byte], helper[[163]byte], helper[[164]byte], helper[[165]byte], helper[[166]byte], helper[[167]byte], helper[[168]byte],
 }
 
-func panicking[ID any](r *record) error {
+func panicking[ID any](r *coldRecord) error {
 	id := idOf[ID]()
 	if r.fields[0] > r.limit {
 		panic(fmt.Errorf(complaint, id, 0, r.fields[0], r.limit))
@@ -163,7 +163,7 @@ func panicking[ID any](r *record) error {
 	return nil
 }
 
-var panickingSteps = [...]step{
+var panickingSteps = [...]coldStep{
 	panicking[[1]byte], panicking[[2]byte], panicking[[3]byte], panicking[[4]byte], panicking[[5]byte], panicking[[6]byte], panicking[[7]byte], panicking[[8]byte],
 	panicking[[9]byte], panicking[[10]byte], panicking[[11]byte], panicking[[12]byte], panicking[[13]byte], panicking[[14]byte], panicking[[15]byte], panicking[[16]byte],
 	panicking[[17]byte], panicking[[18]byte], panicking[[19]byte], panicking[[20]byte], panicking[[21]byte], panicking[[22]byte], panicking[[23]byte], panicking[[24]byte],
@@ -187,7 +187,7 @@ var panickingSteps = [...]step{
 	panicking[[161]byte], panicking[[162]byte], panicking[[163]byte], panicking[[164]byte], panicking[[165]byte], panicking[[166]byte], panicking[[167]byte], panicking[[168]byte],
 }
 
-func unchecked[ID any](r *record) error {
+func unchecked[ID any](r *coldRecord) error {
 	id := idOf[ID]()
 	r.totals[0] += digest(r.fields[0], id, 0)
 	r.totals[1] += digest(r.fields[1], id, 1)
@@ -200,7 +200,7 @@ func unchecked[ID any](r *record) error {
 	return nil
 }
 
-var uncheckedSteps = [...]step{
+var uncheckedSteps = [...]coldStep{
 	unchecked[[1]byte], unchecked[[2]byte], unchecked[[3]byte], unchecked[[4]byte], unchecked[[5]byte], unchecked[[6]byte], unchecked[[7]byte], unchecked[[8]byte],
 	unchecked[[9]byte], unchecked[[10]byte], unchecked[[11]byte], unchecked[[12]byte], unchecked[[13]byte], unchecked[[14]byte], unchecked[[15]byte], unchecked[[16]byte],
 	unchecked[[17]byte], unchecked[[18]byte], unchecked[[19]byte], unchecked[[20]byte], unchecked[[21]byte], unchecked[[22]byte], unchecked[[23]byte], unchecked[[24]byte],

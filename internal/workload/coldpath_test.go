@@ -6,7 +6,7 @@ import (
 )
 
 func TestVariantsComputeTheSameTotals(t *testing.T) {
-	for i, program := range []ColdPath{InPlace, Helper, Panic, Unchecked} {
+	for i, program := range []ColdPath{ColdInPlace, ColdHelper, ColdPanic, ColdUnchecked} {
 		var r ColdRunner
 		r.Init(program)
 		r.Run(3)
@@ -22,7 +22,7 @@ func TestColdPathCheckCanFail(t *testing.T) {
 		"a check that fires":                   func(r *ColdRunner) { r.record.limit = 0 },
 	} {
 		var r ColdRunner
-		r.Init(InPlace)
+		r.Init(ColdInPlace)
 		damage(&r)
 		r.Run(1)
 		if _, err := r.Check(); err == nil {
@@ -33,7 +33,7 @@ func TestColdPathCheckCanFail(t *testing.T) {
 
 // The checks must be real, or the compiler could drop the code under test.
 func TestEveryCheckFiresWithTheSameWords(t *testing.T) {
-	outcome := func(call step, r record) (text string) {
+	outcome := func(call coldStep, r coldRecord) (text string) {
 		defer func() {
 			if thrown := recover(); thrown != nil {
 				text = fmt.Sprint("panic: ", thrown)
@@ -43,10 +43,10 @@ func TestEveryCheckFiresWithTheSameWords(t *testing.T) {
 	}
 	for position := range stepCount {
 		for field := range fieldCount {
-			bad := input
+			bad := coldInput
 			bad.fields[field] = bad.limit + 1
 			words := fmt.Sprintf(complaint, position+1, field, bad.limit+1, bad.limit)
-			for program, want := range map[ColdPath]string{InPlace: words, Helper: words, Panic: "panic: " + words, Unchecked: "<nil>"} {
+			for program, want := range map[ColdPath]string{ColdInPlace: words, ColdHelper: words, ColdPanic: "panic: " + words, ColdUnchecked: "<nil>"} {
 				if got := outcome(program[position], bad); got != want {
 					t.Fatalf("got %q, want %q", got, want)
 				}
@@ -58,7 +58,7 @@ func TestEveryCheckFiresWithTheSameWords(t *testing.T) {
 func TestCheckHoldsPastFourBillionPasses(t *testing.T) {
 	const passes = 1<<32 - 2
 	var r ColdRunner
-	r.Init(InPlace)
+	r.Init(ColdInPlace)
 	r.Run(1)
 	r.passes = passes
 	for field := range r.record.totals {

@@ -25,9 +25,9 @@ func (c *memoryContext) allocate(size int) []byte {
 
 func (c *memoryContext) reset() { c.used = 0 }
 
-// buffer is PostgreSQL's StringInfo. Its capacity is len(data), which always
-// leaves room for a terminating zero.
-type buffer struct {
+// copyBuffer is PostgreSQL's StringInfo. Its capacity is len(data), which always
+// leaves space for a terminating zero.
+type copyBuffer struct {
 	data    []byte
 	length  int
 	context *memoryContext
@@ -38,17 +38,17 @@ const (
 	maxCapacity     = 1<<30 - 1
 )
 
-func (b *buffer) init(c *memoryContext, capacity int) {
+func (b *copyBuffer) init(c *memoryContext, capacity int) {
 	b.data, b.length, b.context = c.allocate(capacity), 0, c
 	b.data[0] = 0
 }
 
-// enlarge makes room for n more bytes and a zero.
+// enlarge makes space for n more bytes and a zero.
 //
 //go:noinline
-func (b *buffer) enlarge(n int) {
+func (b *copyBuffer) enlarge(n int) {
 	if n < 0 || n >= maxCapacity-b.length {
-		panic("copystream: invalid buffer enlargement")
+		panic("workload: invalid buffer enlargement")
 	}
 	needed, capacity := b.length+n+1, len(b.data)
 	if needed <= capacity {
@@ -65,7 +65,7 @@ func (b *buffer) enlarge(n int) {
 // append is the baseline: two calls, and a copy whose length is not known.
 //
 //go:noinline
-func (b *buffer) append(p []byte) {
+func (b *copyBuffer) append(p []byte) {
 	b.enlarge(len(p))
 	b.put(p)
 	b.terminate()
@@ -73,15 +73,15 @@ func (b *buffer) append(p []byte) {
 
 // reserve, put and terminate are append in pieces that the compiler will inline.
 // As one function they would be over its budget.
-func (b *buffer) reserve(n int) {
+func (b *copyBuffer) reserve(n int) {
 	if b.length+n >= len(b.data) {
 		b.enlarge(n)
 	}
 }
 
-func (b *buffer) put(p []byte) {
+func (b *copyBuffer) put(p []byte) {
 	copy(b.data[b.length:][:len(p)], p)
 	b.length += len(p)
 }
 
-func (b *buffer) terminate() { b.data[b.length] = 0 }
+func (b *copyBuffer) terminate() { b.data[b.length] = 0 }

@@ -7,23 +7,20 @@ import (
 	"io"
 )
 
-// This file writes PostgreSQL's binary COPY format the way its server
-// does, with each of the changes that were proposed to make appending cheaper.
-
 const (
 	// streamHeader is the signature, the flags and the length of the extension.
 	streamHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 	streamTrailer = "\xff\xff"
 )
 
-// Encoder writes a table of ten integer columns. It holds all the memory that
-// it uses, and must not be copied.
-type Encoder struct {
-	encodeRow func(*Encoder)
+// CopyEncoder writes a table of ten integer columns in PostgreSQL's binary COPY format,
+// as its server does. It holds all the memory that it uses, and must not be copied.
+type CopyEncoder struct {
+	encodeRow func(*CopyEncoder)
 	width     int
 	rows      uint64
 
-	row             buffer
+	row             copyBuffer
 	perRow, perCopy memoryContext
 
 	out     io.Writer
@@ -31,13 +28,13 @@ type Encoder struct {
 	flushed uint64
 	pending []byte
 
-	perRowBlock  [columns * (chunkHeader + defaultCapacity)]byte
+	perRowBlock  [copyColumns * (chunkHeader + defaultCapacity)]byte
 	perCopyBlock [chunkHeader + defaultCapacity]byte
 	pendingBlock [4096]byte
 }
 
-// InitCopy readies a zero Encoder to write a stream to out.
-func InitCopy[V CopyVariant, C Column](e *Encoder, out io.Writer) {
+// InitCopy readies a zero CopyEncoder to write a stream to out.
+func InitCopy[V CopyVariant, C CopyColumn](e *CopyEncoder, out io.Writer) {
 	var column C
 	e.encodeRow, e.width, e.out = encodeRow[V, C], len(column), out
 	e.perRow.block, e.perCopy.block = e.perRowBlock[:], e.perCopyBlock[:]
@@ -46,7 +43,7 @@ func InitCopy[V CopyVariant, C Column](e *Encoder, out io.Writer) {
 }
 
 // Run writes n rows.
-func (e *Encoder) Run(n int) {
+func (e *CopyEncoder) Run(n int) {
 	for range n {
 		e.encodeRow(e)
 		if len(e.pending)+e.row.length > cap(e.pending) {
@@ -57,7 +54,7 @@ func (e *Encoder) Run(n int) {
 	}
 }
 
-func (e *Encoder) flush() {
+func (e *CopyEncoder) flush() {
 	if e.err == nil {
 		_, e.err = e.out.Write(e.pending)
 	}
@@ -66,7 +63,7 @@ func (e *Encoder) flush() {
 }
 
 // Close ends the stream and returns the first error in writing it.
-func (e *Encoder) Close() error {
+func (e *CopyEncoder) Close() error {
 	e.flush()
 	e.pending = append(e.pending, streamTrailer...)
 	e.flush()
@@ -75,8 +72,8 @@ func (e *Encoder) Close() error {
 
 // Check returns the number of rows in an open stream, and an error if the
 // stream has the wrong length or the bytes not yet flushed are wrong.
-func (e *Encoder) Check() (uint64, error) {
-	rowSize := 2 + columns*(4+e.width)
+func (e *CopyEncoder) Check() (uint64, error) {
+	rowSize := 2 + copyColumns*(4+e.width)
 	length := e.flushed + uint64(len(e.pending))
 	if want := uint64(len(streamHeader)) + e.rows*uint64(rowSize); length != want {
 		return e.rows, fmt.Errorf("a stream of %d rows has %d bytes, not %d", e.rows, length, want)
@@ -97,10 +94,10 @@ func (e *Encoder) Check() (uint64, error) {
 
 // appendPlainly is the reference: it shares no encoding with the variants.
 func appendPlainly(stream []byte, row uint64, width int) []byte {
-	stream = binary.BigEndian.AppendUint16(stream, columns)
-	for column := range columns {
+	stream = binary.BigEndian.AppendUint16(stream, copyColumns)
+	for column := range copyColumns {
 		stream = binary.BigEndian.AppendUint32(stream, uint32(width))
-		if value := Value(row, column); width == len(Int4{}) {
+		if value := cellValue(row, column); width == len(Int4Column{}) {
 			stream = binary.BigEndian.AppendUint32(stream, uint32(value))
 		} else {
 			stream = binary.BigEndian.AppendUint64(stream, value)

@@ -13,10 +13,10 @@ import (
 	"github.com/atomstress/atomstress/internal/testutil"
 )
 
-type initializer func(*Encoder, io.Writer)
+type initializer func(*CopyEncoder, io.Writer)
 
-func variantsOf[C Column]() []initializer {
-	return []initializer{InitCopy[OutOfLine, C], InitCopy[InlineCheck, C], InitCopy[ExactSize, C], InitCopy[NoTerminator, C]}
+func variantsOf[C CopyColumn]() []initializer {
+	return []initializer{InitCopy[AppendOutOfLine, C], InitCopy[AppendInlineCheck, C], InitCopy[AppendExactSize, C], InitCopy[AppendNoTerminator, C]}
 }
 
 var columnTypes = []struct {
@@ -25,14 +25,14 @@ var columnTypes = []struct {
 	variants []initializer
 	signed   func(uint64) int64
 }{
-	{"int4", 82, variantsOf[Int4](), func(v uint64) int64 { return int64(int32(v)) }},
-	{"int8", 122, variantsOf[Int8](), func(v uint64) int64 { return int64(v) }},
+	{"int4", 82, variantsOf[Int4Column](), func(v uint64) int64 { return int64(int32(v)) }},
+	{"int8", 122, variantsOf[Int8Column](), func(v uint64) int64 { return int64(v) }},
 }
 
 func stream(t *testing.T, start initializer, rows int) []byte {
 	t.Helper()
 	var (
-		e   Encoder
+		e   CopyEncoder
 		out bytes.Buffer
 	)
 	start(&e, &out)
@@ -63,6 +63,7 @@ func TestVariantsWriteTheSameStream(t *testing.T) {
 }
 
 func TestPostgreSQLLoadsTheStream(t *testing.T) {
+	testutil.Long(t)
 	cluster, err := testutil.StartCluster(t.Context(), nil)
 	if errors.Is(err, testutil.ErrNoPostgres) {
 		testutil.Missing(t, "Debian's postgresql package")
@@ -74,13 +75,13 @@ func TestPostgreSQLLoadsTheStream(t *testing.T) {
 	const rows = 1000
 	for _, column := range columnTypes {
 		var definitions, lines []string
-		for i := range columns {
+		for i := range copyColumns {
 			definitions = append(definitions, fmt.Sprintf("c%d %s not null", i, column.name))
 		}
 		for row := range uint64(rows) {
 			var cells []string
-			for i := range columns {
-				cells = append(cells, strconv.FormatInt(column.signed(Value(row, i)), 10))
+			for i := range copyColumns {
+				cells = append(cells, strconv.FormatInt(column.signed(cellValue(row, i)), 10))
 			}
 			lines = append(lines, strings.Join(cells, "|"))
 		}
@@ -96,16 +97,16 @@ func TestPostgreSQLLoadsTheStream(t *testing.T) {
 	}
 }
 
-func TestCheckCanFail(t *testing.T) {
-	for name, damage := range map[string]func(*buffer){
-		"a wrong byte": func(row *buffer) { row.data[9] ^= 1 },
-		"a short row":  func(row *buffer) { row.length-- },
+func TestCopyCheckCanFail(t *testing.T) {
+	for name, damage := range map[string]func(*copyBuffer){
+		"a wrong byte": func(row *copyBuffer) { row.data[9] ^= 1 },
+		"a short row":  func(row *copyBuffer) { row.length-- },
 	} {
-		var e Encoder
-		InitCopy[ExactSize, Int4](&e, io.Discard)
+		var e CopyEncoder
+		InitCopy[AppendExactSize, Int4Column](&e, io.Discard)
 		e.Run(500)
-		e.encodeRow = func(e *Encoder) {
-			encodeRow[ExactSize, Int4](e)
+		e.encodeRow = func(e *CopyEncoder) {
+			encodeRow[AppendExactSize, Int4Column](e)
 			damage(&e.row)
 		}
 		e.Run(1)
@@ -118,8 +119,8 @@ func TestCheckCanFail(t *testing.T) {
 func TestCloseReportsAFailedWrite(t *testing.T) {
 	reader, writer := io.Pipe()
 	reader.Close()
-	var e Encoder
-	InitCopy[OutOfLine, Int4](&e, writer)
+	var e CopyEncoder
+	InitCopy[AppendOutOfLine, Int4Column](&e, writer)
 	e.Run(100)
 	if err := e.Close(); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("Close = %v", err)
@@ -128,14 +129,14 @@ func TestCloseReportsAFailedWrite(t *testing.T) {
 
 func TestExactSizeAllocatesLess(t *testing.T) {
 	c := &memoryContext{block: make([]byte, 4096)}
-	if usual, exact := len(send[InlineCheck, Int4](c, 1)), len(send[ExactSize, Int4](c, 1)); usual != 1024 || exact != 9 {
+	if usual, exact := len(send[AppendInlineCheck, Int4Column](c, 1)), len(send[AppendExactSize, Int4Column](c, 1)); usual != 1024 || exact != 9 {
 		t.Errorf("field buffers of %d and %d bytes, want 1024 and 9", usual, exact)
 	}
 }
 
 func TestOnlyTheLastVariantOmitsTheTerminator(t *testing.T) {
-	for i, start := range variantsOf[Int4]() {
-		var e Encoder
+	for i, start := range variantsOf[Int4Column]() {
+		var e CopyEncoder
 		start(&e, io.Discard)
 		e.row.data[82] = 1
 		e.Run(1)
@@ -146,11 +147,11 @@ func TestOnlyTheLastVariantOmitsTheTerminator(t *testing.T) {
 }
 
 func TestBufferDoublesAndKeepsItsContent(t *testing.T) {
-	for name, add := range map[string]func(*buffer, []byte){
-		"out of line": (*buffer).append,
-		"inline":      func(b *buffer, p []byte) { b.reserve(len(p)); b.put(p); b.terminate() },
+	for name, add := range map[string]func(*copyBuffer, []byte){
+		"out of line": (*copyBuffer).append,
+		"inline":      func(b *copyBuffer, p []byte) { b.reserve(len(p)); b.put(p); b.terminate() },
 	} {
-		var b buffer
+		var b copyBuffer
 		b.init(&memoryContext{block: make([]byte, 4096)}, 8)
 		want := ""
 		for _, step := range []struct{ bytes, capacity int }{{7, 8}, {1, 16}, {100, 128}} {
@@ -172,7 +173,7 @@ func TestEnlargeRejectsImpossibleSizes(t *testing.T) {
 					t.Errorf("enlarge(%d) was not rejected", n)
 				}
 			}()
-			(&buffer{data: make([]byte, 8), length: 5}).enlarge(n)
+			(&copyBuffer{data: make([]byte, 8), length: 5}).enlarge(n)
 		}()
 	}
 }
@@ -184,16 +185,16 @@ func TestThePiecesOfAppendAreInlined(t *testing.T) {
 		t.Fatalf("%v\n%s", err, report)
 	}
 	for method, want := range map[string]bool{"reserve": true, "put": true, "terminate": true, "append": false, "enlarge": false} {
-		if got := bytes.Contains(report, []byte("can inline (*buffer)."+method+"\n")); got != want {
+		if got := bytes.Contains(report, []byte("can inline (*copyBuffer)."+method+"\n")); got != want {
 			t.Errorf("%s can be inlined: %v, want %v", method, got, want)
 		}
 	}
 }
 
 func TestCheckHoldsPastFourBillionRows(t *testing.T) {
-	const rows, rowSize = 1<<32 - 100, 2 + columns*(4+4)
-	var e Encoder
-	InitCopy[OutOfLine, Int4](&e, io.Discard)
+	const rows, rowSize = 1<<32 - 100, 2 + copyColumns*(4+4)
+	var e CopyEncoder
+	InitCopy[AppendOutOfLine, Int4Column](&e, io.Discard)
 	e.flush()
 	e.rows, e.flushed = rows, e.flushed+rows*rowSize
 	for range 4 {

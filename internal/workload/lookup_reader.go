@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// Sequence is a list of ids to look up, round and round.
-type Sequence struct {
+// LookupIDs is a list of ids to look up, round and round.
+type LookupIDs struct {
 	ids []uint16
 	// sums[n] adds up the ids of the entries that the first n lookups must find.
 	sums []uint64
@@ -17,12 +17,12 @@ type Sequence struct {
 const drawCount = 1 << 16
 
 var (
-	// Ascending is every id in the table, in order.
-	Ascending = sync.OnceValue(func() *Sequence { return newSequence(idsWhere(true), true) })
-	// Random is ids in the table, drawn at random.
-	Random = sync.OnceValue(func() *Sequence { return newSequence(draw(idsWhere(true)), true) })
-	// Missing is ids from the table's gaps, drawn at random.
-	Missing = sync.OnceValue(func() *Sequence { return newSequence(draw(idsWhere(false)), false) })
+	// AscendingIDs is every id in the table, in order.
+	AscendingIDs = sync.OnceValue(func() *LookupIDs { return newSequence(idsWhere(true), true) })
+	// RandomIDs is ids in the table, drawn at random.
+	RandomIDs = sync.OnceValue(func() *LookupIDs { return newSequence(draw(idsWhere(true)), true) })
+	// MissingIDs is ids from the table's gaps, drawn at random.
+	MissingIDs = sync.OnceValue(func() *LookupIDs { return newSequence(draw(idsWhere(false)), false) })
 )
 
 func idsWhere(present bool) (ids []uint16) {
@@ -47,33 +47,33 @@ func draw(from []uint16) []uint16 {
 	return ids
 }
 
-func newSequence(ids []uint16, present bool) *Sequence {
+func newSequence(ids []uint16, present bool) *LookupIDs {
 	sums := make([]uint64, len(ids)+1)
 	if present {
 		for i, id := range ids {
 			sums[i+1] = sums[i] + uint64(id)
 		}
 	}
-	return &Sequence{ids, sums}
+	return &LookupIDs{ids, sums}
 }
 
-// Reader looks up a sequence and tallies what it finds.
-type Reader struct {
-	table    *Table
+// LookupRunner looks up a sequence and tallies what it finds.
+type LookupRunner struct {
+	table    *functionTable
 	find     LookupMethod
-	sequence *Sequence
+	sequence *LookupIDs
 	next     int
 	lookups  uint64
 	sum      uint64
 }
 
-// Init readies a zero Reader.
-func (r *Reader) Init(find LookupMethod, sequence *Sequence) {
+// Init readies a zero LookupRunner.
+func (r *LookupRunner) Init(find LookupMethod, sequence *LookupIDs) {
 	r.table, r.find, r.sequence = builtins(), find, sequence
 }
 
 // Run performs n lookups. Each is one indirect call, whatever the method.
-func (r *Reader) Run(n int) {
+func (r *LookupRunner) Run(n int) {
 	ids, next, sum := r.sequence.ids, r.next, r.sum
 	for range n {
 		if entry := r.find(r.table, uint32(ids[next])); entry != nil {
@@ -88,7 +88,7 @@ func (r *Reader) Run(n int) {
 }
 
 // Check returns the number of lookups, and an error if any found the wrong entry.
-func (r *Reader) Check() (uint64, error) {
+func (r *LookupRunner) Check() (uint64, error) {
 	sums, lap := r.sequence.sums, uint64(len(r.sequence.ids))
 	if want := r.lookups/lap*sums[lap] + sums[r.lookups%lap]; r.sum != want {
 		return r.lookups, fmt.Errorf("the ids found by %d lookups add up to %d, not %d", r.lookups, r.sum, want)

@@ -6,9 +6,6 @@ import (
 	"sync"
 )
 
-// This file finds a built-in function by its id in the three ways that
-// were proposed for PostgreSQL: binary search, a hash table and a direct index.
-
 const (
 	entryCount = 2765
 	idLimit    = 10_000
@@ -18,9 +15,9 @@ const (
 	noPosition = 0xFFFF
 )
 
-// Entry has the layout of PostgreSQL's description of a function, 32 bytes.
+// functionEntry has the layout of PostgreSQL's description of a function, 32 bytes.
 // Only the id is read here; the rest spaces the ids out as they were.
-type Entry struct {
+type functionEntry struct {
 	ID                 uint32
 	Name               *byte
 	Arguments          int16
@@ -28,27 +25,28 @@ type Entry struct {
 	Function           func()
 }
 
-// slot repeats the id, so that a probe need not follow the pointer.
-type slot struct {
+// hashSlot repeats the id, so that a probe need not follow the pointer.
+type hashSlot struct {
 	id    uint32
-	entry *Entry
+	entry *functionEntry
 }
 
-// Table holds the entries, sorted by id, and both structures that lead to them.
-type Table struct {
-	entries   [entryCount]Entry
-	slots     [slotCount]slot
+// functionTable holds the entries, sorted by id, and both structures that lead to them.
+type functionTable struct {
+	entries   [entryCount]functionEntry
+	slots     [slotCount]hashSlot
 	positions [idLimit]uint16
 }
 
-// LookupMethod returns the entry that has an id, or nil.
-type LookupMethod func(t *Table, id uint32) *Entry
+// LookupMethod returns the built-in function that has an id, or nil. There are the three
+// that were proposed for PostgreSQL.
+type LookupMethod func(t *functionTable, id uint32) *functionEntry
 
 // builtins is the same in every process, so that results can be compared.
-var builtins = sync.OnceValue(func() *Table {
+var builtins = sync.OnceValue(func() *functionTable {
 	ids := rand.New(rand.NewPCG(entryCount, idLimit)).Perm(idLimit - 1)[:entryCount]
 	slices.Sort(ids)
-	t := new(Table)
+	t := new(functionTable)
 	for id := range t.positions {
 		t.positions[id] = noPosition
 	}
@@ -56,13 +54,13 @@ var builtins = sync.OnceValue(func() *Table {
 		entry := &t.entries[position]
 		entry.ID = uint32(id + 1) // zero is not a valid id
 		t.positions[entry.ID] = uint16(position)
-		t.insert(slot{entry.ID, entry})
+		t.insert(hashSlot{entry.ID, entry})
 	}
 	return t
 })
 
 // insert follows Robin Hood's rule: whoever is further from home keeps the slot.
-func (t *Table) insert(moving slot) {
+func (t *functionTable) insert(moving hashSlot) {
 	for at := murmur(moving.id) % slotCount; moving.entry != nil; at = (at + 1) % slotCount {
 		if resident := t.slots[at]; resident.entry == nil || resident.distance(at) < moving.distance(at) {
 			t.slots[at], moving = moving, resident
@@ -70,7 +68,7 @@ func (t *Table) insert(moving slot) {
 	}
 }
 
-func (s slot) distance(at uint32) uint32 { return (at - murmur(s.id)) % slotCount }
+func (s hashSlot) distance(at uint32) uint32 { return (at - murmur(s.id)) % slotCount }
 
 // murmur is the finaliser of MurmurHash3.
 func murmur(h uint32) uint32 {
@@ -81,9 +79,9 @@ func murmur(h uint32) uint32 {
 	return h ^ h>>16
 }
 
-// BinarySearch is the [Method] that PostgreSQL 10 used. Unlike the standard
+// LookupBySearch is the [LookupMethod] that PostgreSQL 10 used. Unlike the standard
 // library's search, it stops at the first match.
-func BinarySearch(t *Table, id uint32) *Entry {
+func LookupBySearch(t *functionTable, id uint32) *functionEntry {
 	for low, high := 0, entryCount-1; low <= high; {
 		middle := (low + high) >> 1
 		switch entry := &t.entries[middle]; {
@@ -98,8 +96,8 @@ func BinarySearch(t *Table, id uint32) *Entry {
 	return nil
 }
 
-// Hash is the [Method] that was first proposed.
-func Hash(t *Table, id uint32) *Entry {
+// LookupByHash is the [LookupMethod] that was first proposed.
+func LookupByHash(t *functionTable, id uint32) *functionEntry {
 	for at := murmur(id); ; at++ {
 		if s := &t.slots[at%slotCount]; s.entry == nil || s.id == id {
 			return s.entry
@@ -107,8 +105,8 @@ func Hash(t *Table, id uint32) *Entry {
 	}
 }
 
-// Index is the [Method] that was adopted.
-func Index(t *Table, id uint32) *Entry {
+// LookupByIndex is the [LookupMethod] that was adopted.
+func LookupByIndex(t *functionTable, id uint32) *functionEntry {
 	if id >= idLimit || t.positions[id] == noPosition {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	methods   = map[string]LookupMethod{"binary search": BinarySearch, "hash": Hash, "index": Index}
-	sequences = map[string]*Sequence{"ascending": Ascending(), "random": Random(), "missing": Missing()}
+	methods   = map[string]LookupMethod{"binary search": LookupBySearch, "hash": LookupByHash, "index": LookupByIndex}
+	sequences = map[string]*LookupIDs{"ascending": AscendingIDs(), "random": RandomIDs(), "missing": MissingIDs()}
 )
 
 func TestMurmurKnownValues(t *testing.T) {
@@ -20,13 +20,13 @@ func TestMurmurKnownValues(t *testing.T) {
 }
 
 func TestEntryHasThePublishedSize(t *testing.T) {
-	if size := unsafe.Sizeof(Entry{}); unsafe.Sizeof(uintptr(0)) == 8 && size != 32 {
+	if size := unsafe.Sizeof(functionEntry{}); unsafe.Sizeof(uintptr(0)) == 8 && size != 32 {
 		t.Errorf("an entry takes %d bytes, want 32", size)
 	}
 }
 
 func TestMethodsFindTheSameEntry(t *testing.T) {
-	table, want := builtins(), map[uint32]*Entry{}
+	table, want := builtins(), map[uint32]*functionEntry{}
 	for i := range table.entries {
 		want[table.entries[i].ID] = &table.entries[i]
 	}
@@ -56,10 +56,10 @@ func TestSlotsAreInRobinHoodOrder(t *testing.T) {
 	}
 }
 
-func TestCheckTellsRightFromWrong(t *testing.T) {
+func TestLookupCheckTellsRightFromWrong(t *testing.T) {
 	for order, sequence := range sequences {
 		passes := func(find LookupMethod) bool {
-			var r Reader
+			var r LookupRunner
 			r.Init(find, sequence)
 			r.Run(7)
 			r.Run(drawCount)
@@ -71,11 +71,11 @@ func TestCheckTellsRightFromWrong(t *testing.T) {
 				t.Errorf("%s failed on %s ids", name, order)
 			}
 		}
-		wrongAboutOneID := func(table *Table, id uint32) *Entry {
+		wrongAboutOneID := func(table *functionTable, id uint32) *functionEntry {
 			if id == uint32(sequence.ids[3]) {
 				return &table.entries[entryCount-1]
 			}
-			return Index(table, id)
+			return LookupByIndex(table, id)
 		}
 		if passes(wrongAboutOneID) {
 			t.Errorf("a wrong entry passed on %s ids", order)
@@ -84,9 +84,9 @@ func TestCheckTellsRightFromWrong(t *testing.T) {
 }
 
 func TestCheckHoldsPastFourBillionLookups(t *testing.T) {
-	for _, sequence := range []*Sequence{Ascending(), Random(), Missing()} {
-		var r Reader
-		r.Init(Index, sequence)
+	for _, sequence := range []*LookupIDs{AscendingIDs(), RandomIDs(), MissingIDs()} {
+		var r LookupRunner
+		r.Init(LookupByIndex, sequence)
 		lap := len(sequence.ids)
 		r.Run(lap)
 		laps := uint64(1<<32-1) / uint64(lap)

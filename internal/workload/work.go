@@ -6,11 +6,9 @@ import (
 	"time"
 )
 
-// This file is the private computation that stands for time spent holding
-// a lock or thinking between operations.
-
-// Work performs n units of work. A unit is one multiplication that depends on
-// the one before, so its cost follows the clock rate and not code alignment.
+// Work performs n units of private computation, which stands for time spent holding a
+// lock or thinking. A unit is one multiplication that depends on the one before,
+// so its cost follows the clock rate and not code alignment.
 func Work(n int) {
 	if n > 0 {
 		Multiply(n)

@@ -2,7 +2,7 @@
 
 package workload
 
-// Multiply is [Do] for a positive n, for a caller that cannot spare the inlining
+// Multiply is [Work] for a positive n, for a caller that cannot spare the inlining
 // budget. It is assembly so that a unit costs the same under every compiler.
 //
 // It starts from the product that the last call left on the stack. Without that

@@ -2,7 +2,7 @@
 
 package workload
 
-// Multiply is [Do] for a positive n, for a caller that cannot spare the inlining
+// Multiply is [Work] for a positive n, for a caller that cannot spare the inlining
 // budget. It returns the product so that the compiler must compute it.
 //
 //go:noinline

@@ -94,7 +94,7 @@ func (w *BufferWorker) LockForCleanup(b *bufstate.Buffer) error {
 }
 
 func (w *BufferWorker) ConditionalLockForCleanup(b *bufstate.Buffer) bool {
-	if w.mustPin(b).count > 1 || !w.ConditionalLock(b, bufstate.Exclusive) {
+	if w.mustPin(b).count > 1 || !w.conditionalLock(b, bufstate.Exclusive) {
 		return false
 	}
 	state := w.LockHeader(b)
@@ -344,7 +344,7 @@ func (w *BufferWorker) Lock(b *bufstate.Buffer, mode bufstate.Mode) {
 	}
 }
 
-func (w *BufferWorker) ConditionalLock(b *bufstate.Buffer, mode bufstate.Mode) bool {
+func (w *BufferWorker) conditionalLock(b *bufstate.Buffer, mode bufstate.Mode) bool {
 	if !w.combined {
 		return w.locks.ConditionalAcquire(contentOfBuffer(b), mode == bufstate.Exclusive)
 	}
@@ -552,7 +552,7 @@ func (w *BufferWorker) wakeup(b *bufstate.Buffer, left uint64) {
 	Wake(w.self, taken)
 }
 
-const dirtied = bufstate.Dirty | bufstate.JustDirtied
+const dirtied = bufstate.Dirty | justDirtied
 
 func (w *BufferWorker) MarkDirty(b *bufstate.Buffer) {
 	if w.mustHold(b) != bufstate.Exclusive {
@@ -579,17 +579,17 @@ func (w *BufferWorker) WriteOut(b *bufstate.Buffer) error {
 	}
 
 	if !w.combined {
-		w.UnlockHeader(b, w.LockHeader(b)&^bufstate.JustDirtied)
+		w.UnlockHeader(b, w.LockHeader(b)&^justDirtied)
 	}
 	if storage := (*mirrorPool)(unsafe.Pointer(w.pool)).storage; storage != nil {
 		if err := storage.WritePage(b); err != nil {
-			w.endIO(b, w.LockHeader(b), bufstate.IOError)
+			w.endIO(b, w.LockHeader(b), ioError)
 			return fmt.Errorf("writing page %d: %w", (*mirrorBuffer)(unsafe.Pointer(b)).page, err)
 		}
 	}
 	state := w.LockHeader(b)
-	if w.combined || state&bufstate.JustDirtied == 0 {
-		state &^= bufstate.Dirty | bufstate.CheckpointNeeded
+	if w.combined || state&justDirtied == 0 {
+		state &^= bufstate.Dirty | checkpointNeeded
 	}
 	w.endIO(b, state, 0)
 	return nil
@@ -601,7 +601,7 @@ func (w *BufferWorker) readIn(b *bufstate.Buffer) error {
 	}
 	if storage := (*mirrorPool)(unsafe.Pointer(w.pool)).storage; storage != nil {
 		if err := storage.ReadPage(b); err != nil {
-			w.endIO(b, w.LockHeader(b), bufstate.IOError)
+			w.endIO(b, w.LockHeader(b), ioError)
 			return fmt.Errorf("reading page %d: %w", (*mirrorBuffer)(unsafe.Pointer(b)).page, err)
 		}
 	}
@@ -617,12 +617,12 @@ func (w *BufferWorker) startIO(b *bufstate.Buffer, flag, needed bufstate.State) 
 		w.locks.Release(&(*mirrorBuffer)(unsafe.Pointer(b)).io)
 		return false
 	}
-	w.UnlockHeader(b, state|bufstate.IOInProgress)
+	w.UnlockHeader(b, state|ioInProgress)
 	return true
 }
 
 func (w *BufferWorker) endIO(b *bufstate.Buffer, state, outcome bufstate.State) {
-	w.UnlockHeader(b, state&^(bufstate.IOInProgress|bufstate.IOError)|outcome)
+	w.UnlockHeader(b, state&^(ioInProgress|ioError)|outcome)
 	w.locks.Release(&(*mirrorBuffer)(unsafe.Pointer(b)).io)
 }
 
@@ -640,10 +640,12 @@ func (w *BufferWorker) mustExcludeHints(b *bufstate.Buffer) {
 	}
 }
 
+const partitionCount = 128
+
 type mirrorPool struct {
 	_ [128]byte
 
-	partitions [bufstate.Partitions]struct {
+	partitions [partitionCount]struct {
 		lock lwlock.Lock
 		_    [128 - unsafe.Sizeof(lwlock.Lock{})]byte
 	}
@@ -670,7 +672,7 @@ func bucketOfPool(p *bufstate.Pool, page bufstate.Page) int {
 }
 
 func partitionOfPool(p *bufstate.Pool, page bufstate.Page) int {
-	return bucketOfPool(p, page) % bufstate.Partitions
+	return bucketOfPool(p, page) % partitionCount
 }
 
 func lookupOfPool(p *bufstate.Pool, page bufstate.Page) *bufstate.Buffer {
@@ -696,7 +698,7 @@ func removeOfPool(p *bufstate.Pool, b *bufstate.Buffer, page bufstate.Page) {
 }
 
 func (w *BufferWorker) Read(page bufstate.Page) (*bufstate.Buffer, error) {
-	w.needRoom()
+	w.checkLimit()
 	partition := &(*mirrorPool)(unsafe.Pointer(w.pool)).partitions[partitionOfPool(w.pool, page)].lock
 	w.locks.Acquire(partition, lwlock.Shared)
 	w.self.Probe.Touch(probe.Mapping, unsafe.Pointer(w.pool))
@@ -732,7 +734,7 @@ func (w *BufferWorker) cleanVictim() (*bufstate.Buffer, bufstate.State, error) {
 			return b, state, nil
 		}
 
-		if !w.ConditionalLock(b, bufstate.ShareExclusive) {
+		if !w.conditionalLock(b, bufstate.ShareExclusive) {
 			w.Unpin(b)
 			continue
 		}
@@ -795,6 +797,18 @@ func (w *BufferWorker) retag(b *bufstate.Buffer, page bufstate.Page) bool {
 }
 
 const (
+	Locked bufstate.State = 1 << (22 + iota)
+	Dirty
+	Valid
+	TagValid
+	ioInProgress
+	ioError
+	justDirtied
+	PinCountWaiter
+	checkpointNeeded
+)
+
+const (
 	pinUnit   bufstate.State = 1
 	usageUnit bufstate.State = 1 << 18
 	pinMask                  = usageUnit - 1
@@ -819,6 +833,8 @@ func contentOfBuffer(b *bufstate.Buffer) *lwlock.Lock {
 	return (*lwlock.Lock)(unsafe.Add(unsafe.Pointer(b), unsafe.Offsetof(b.Content)))
 }
 
+const maxPinned = 64
+
 type BufferWorker struct {
 	signal lock.Semaphore
 	pool   *bufstate.Pool
@@ -830,7 +846,7 @@ type BufferWorker struct {
 	header   uint64
 	combined bool
 	pinned   int
-	pins     [bufstate.MaxPinned]privatePin
+	pins     [maxPinned]privatePin
 }
 
 type privatePin struct {
@@ -858,8 +874,8 @@ func (w *BufferWorker) pinOf(b *bufstate.Buffer) *privatePin {
 	return nil
 }
 
-func (w *BufferWorker) needRoom() {
-	if w.pinned == bufstate.MaxPinned {
+func (w *BufferWorker) checkLimit() {
+	if w.pinned == maxPinned {
 		panic("bufstate: a worker may pin at most 64 buffers")
 	}
 }
@@ -945,7 +961,7 @@ func (w *BufferWorker) pin(b *bufstate.Buffer, usageBelow bufstate.State) (valid
 		pin.count++
 		return w.look(probe.Pin, b)&bufstate.Valid != 0
 	}
-	w.needRoom()
+	w.checkLimit()
 	w.recordPin(b)
 	c := change{add: pinUnit, usageBelow: usageBelow}
 	if w.combined {

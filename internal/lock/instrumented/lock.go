@@ -12,29 +12,6 @@ import (
 	"unsafe"
 )
 
-func sleepForList(s *Self, word *uint32) {
-	contended := s.locked | lock.Sleepers
-	for {
-		old := s.Probe.Modify(probe.ListContend, probe.Or, probe.Whole, word, contended)
-		if old&s.locked == 0 {
-			return
-		}
-		s.Probe.Wait(probe.ListSleep, word, old|contended)
-	}
-}
-
-func unlockAndPass(s *Self, word *uint32) {
-	old := s.Probe.Modify(probe.ListUnlock, probe.And, probe.Whole, word, ^(s.locked | lock.Sleepers))
-	s.Probe.EndHold()
-	PassList(s, word, old)
-}
-
-func PassList(s *Self, word *uint32, old uint32) {
-	if old&lock.Sleepers != 0 {
-		s.Probe.WakeOne(probe.ListWake, word)
-	}
-}
-
 func LockList(s *Self, word *uint32) {
 
 	for s.Probe.TestAndSet(probe.ListLock, word, uint(s.lockedBit)) {
@@ -58,6 +35,29 @@ func UnlockList(s *Self, word *uint32) {
 			s.Probe.Modify(probe.ListUnlock, probe.And, probe.Ignored, word, ^s.locked)
 		}
 		s.Probe.EndHold()
+	}
+}
+
+func sleepForList(s *Self, word *uint32) {
+	contended := s.locked | lock.Sleepers
+	for {
+		old := s.Probe.Modify(probe.ListContend, probe.Or, probe.Whole, word, contended)
+		if old&s.locked == 0 {
+			return
+		}
+		s.Probe.Wait(probe.ListSleep, word, old|contended)
+	}
+}
+
+func unlockAndPass(s *Self, word *uint32) {
+	old := s.Probe.Modify(probe.ListUnlock, probe.And, probe.Whole, word, ^(s.locked | lock.Sleepers))
+	s.Probe.EndHold()
+	PassList(s, word, old)
+}
+
+func PassList(s *Self, word *uint32, old uint32) {
+	if old&lock.Sleepers != 0 {
+		s.Probe.WakeOne(probe.ListWake, word)
 	}
 }
 
@@ -146,8 +146,6 @@ func FinishSpin(s *Self, spin *lock.Spin) {
 		s.spinsPerDelay = max(s.spinsPerDelay-spinsLost, minSpins)
 	}
 }
-
-func SpinsPerDelay(s *Self) int { return s.spinsPerDelay }
 
 func WaitClear(site probe.Site, s *Self, word *uint32, state, busy uint32) uint32 {
 	var spin lock.Spin

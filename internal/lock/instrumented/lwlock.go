@@ -18,7 +18,7 @@ import (
 
 func (w *LockWorker) Acquire(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) {
 
-	w.needRoom()
+	w.checkLimit()
 	unit, conflicts := bitsOfMode(mode, &w.layout)
 	if w.Probe.Mutation == probe.WriterIgnoresReaders {
 		conflicts &= w.layout.Exclusive
@@ -86,7 +86,7 @@ func (w *LockWorker) await(l *lwlock.Lock, mode lwlock.Mode) (immediate bool) {
 
 func (w *LockWorker) ConditionalAcquire(l *lwlock.Lock, mode lwlock.Mode) bool {
 
-	w.needRoom()
+	w.checkLimit()
 	w.conditional = true
 	acquired := w.Acquire(l, mode)
 	w.conditional = false
@@ -118,8 +118,8 @@ func (w *LockWorker) spinFor(l *lwlock.Lock, mode lwlock.Mode) bool {
 	return false
 }
 
-func (w *LockWorker) needRoom() {
-	if w.holding >= lwlock.MaxHeld {
+func (w *LockWorker) checkLimit() {
+	if w.holding >= maxHeld {
 		panic("lwlock: a worker may hold at most 200 locks")
 	}
 }
@@ -230,7 +230,7 @@ func (w *LockWorker) repost(extras int) {
 
 func (w *LockWorker) Release(l *lwlock.Lock) {
 	newest := w.holding - 1
-	if newest >= lwlock.MaxHeld || w.held[newest].lock != l || !AddsInHardware(&w.self) {
+	if newest >= maxHeld || w.held[newest].lock != l || !AddsInHardware(&w.self) {
 		w.releaseSlow(l)
 		return
 	}
@@ -324,8 +324,8 @@ type RWMutex struct {
 	race  rwRaceState
 	state atomic.Uint64
 
-	spread atomic.Pointer[rwTable]
-	room   atomic.Pointer[rwRoom]
+	spread    atomic.Pointer[rwTable]
+	contended atomic.Pointer[rwContended]
 
 	gate  sync.Mutex
 	queue rwQueue
@@ -338,7 +338,7 @@ const (
 
 	rwGated
 
-	rwHeir
+	rwNextWriter
 
 	rwQueued
 
@@ -352,16 +352,16 @@ const (
 
 	rwRoused
 
-	rwBedMade
+	rwReaderQueueLocked
 
 	rwWaiter uint64 = 1 << 10
 	rwReader uint64 = 1 << 28
 
-	rwTurn uint64 = 1 << 59
+	rwRelease uint64 = 1 << 59
 
 	rwWaiters     = rwReader - rwWaiter
-	rwReaders     = rwTurn - rwReader
-	rwReadersSign = rwTurn >> 1
+	rwReaders     = rwRelease - rwReader
+	rwReadersSign = rwRelease >> 1
 
 	rwCompany = rwReaders - rwReader
 )
@@ -380,7 +380,7 @@ func (m *RWMutex) RUnlock() {
 	if rwRace {
 		m.raceReleasing(rwReader)
 	}
-	m.count(rwTurn-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
+	m.count(rwRelease-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
 	if rwRace {
 		m.raceShow()
 	}
@@ -410,7 +410,7 @@ func (m *RWMutex) Unlock() {
 	if rwRace {
 		m.raceReleasing(rwClaimed)
 	}
-	m.swap(rwClaimed|rwGated|rwHeir|rwRoused|rwBedMade|rwWaiters, rwClaimed, 0, rwTurn-rwClaimed, (*RWMutex).unlockSlow)
+	m.swap(rwClaimed|rwGated|rwNextWriter|rwRoused|rwReaderQueueLocked|rwWaiters, rwClaimed, 0, rwRelease-rwClaimed, (*RWMutex).unlockSlow)
 	if rwRace {
 		m.raceShow()
 	}
@@ -454,6 +454,41 @@ func (m *RWMutex) misused(message string) {
 	panic(message)
 }
 
+type rwContended struct {
+	nextWriter, drainer, readers sync.RWMutex
+
+	moving sync.Mutex
+	table  atomic.Pointer[rwTable]
+
+	calm atomic.Int32
+}
+
+func (m *RWMutex) contendedState() *rwContended {
+	if contended := m.contended.Load(); contended != nil {
+		return contended
+	}
+	return m.makeContended()
+}
+
+func (m *RWMutex) makeContended() *rwContended {
+	contended := m.newContended()
+	m.contended.CompareAndSwap(nil, contended)
+	return m.contended.Load()
+}
+
+func (m *RWMutex) swapAndSleep(old, next uint64, queue *sync.RWMutex) bool {
+	queue.Lock()
+	if !m.state.CompareAndSwap(old, next) {
+		queue.Unlock()
+		return false
+	}
+	m.sleepers.Add(1)
+	queue.RLock()
+	m.sleepers.Add(-1)
+	queue.RUnlock()
+	return true
+}
+
 const rwRace = false
 
 const rwLine = 128
@@ -468,32 +503,32 @@ func (m *RWMutex) raceAcquired(uint64) { _ = m.race }
 
 func (*RWMutex) raceReleasing(uint64) {}
 
-func (*RWMutex) newRoom() *rwRoom { return new(rwRoom) }
+func (*RWMutex) newContended() *rwContended { return new(rwContended) }
 
 func (*RWMutex) newTable(slots int) *rwTable { return &rwTable{slots: make([]rwSlot, slots)} }
 
 type rwQueue struct {
 	length atomic.Int32
 
-	leases atomic.Int32
+	bypasses atomic.Int32
 
 	overtakes atomic.Int32
 }
 
 const (
-	rwLeasesPerRound = 8
+	rwBypassesPerRound = 8
 
-	rwVainLeases, rwUntilLease = 6, 8
+	rwUselessBypasses, rwUntilBypass = 6, 8
 
-	rwBetweenVainLeases, rwFirmOvertakes = 48, 256
+	rwBetweenUselessBypasses, rwFirmOvertakes = 48, 256
 
 	rwOvertakesPerRound = 2048
 )
 
 func (q *rwQueue) served() {
 	q.length.Add(-1)
-	if leases := q.leases.Load(); leases >= rwUntilLease {
-		q.leases.Store(leases - rwUntilLease)
+	if bypasses := q.bypasses.Load(); bypasses >= rwUntilBypass {
+		q.bypasses.Store(bypasses - rwUntilBypass)
 	}
 	if q.overtakes.Load() != 0 {
 		q.overtakes.Store(0)
@@ -511,27 +546,27 @@ func (q *rwQueue) neglected() bool {
 }
 
 func (q *rwQueue) futile() bool {
-	return q.neglected() && (q.leases.Load()%rwUntilLease < rwVainLeases || q.overtakes.Load() >= rwFirmOvertakes)
+	return q.neglected() && (q.bypasses.Load()%rwUntilBypass < rwUselessBypasses || q.overtakes.Load() >= rwFirmOvertakes)
 }
 
-func (q *rwQueue) endLease(busy bool) {
-	vain := int32(0)
+func (q *rwQueue) endBypass(busy bool) {
+	useless := int32(0)
 	if !busy {
-		vain = q.leases.Load()%rwUntilLease + 1
+		useless = q.bypasses.Load()%rwUntilBypass + 1
 	}
-	if vain >= rwVainLeases {
-		q.putOffLeases()
+	if useless >= rwUselessBypasses {
+		q.putOffBypasses()
 	} else {
-		q.leases.Store((1+q.length.Load()/rwLeasesPerRound)*rwUntilLease + vain)
+		q.bypasses.Store((1+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + useless)
 	}
 }
 
-func (q *rwQueue) putOffLeases() {
-	q.leases.Store((rwBetweenVainLeases+q.length.Load()/rwLeasesPerRound)*rwUntilLease + rwVainLeases)
+func (q *rwQueue) putOffBypasses() {
+	q.bypasses.Store((rwBetweenUselessBypasses+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + rwUselessBypasses)
 }
 
 func (q *rwQueue) bindsNewcomers() bool {
-	return q.length.Load() > 0 && q.leases.Load() >= rwUntilLease && !q.futile()
+	return q.length.Load() > 0 && q.bypasses.Load() >= rwUntilBypass && !q.futile()
 }
 
 func (m *RWMutex) rLockSlow(s uint64) {
@@ -571,7 +606,7 @@ func (m *RWMutex) rUnlockSlow(s uint64) {
 				return
 			}
 		}
-		s = m.state.Add(rwTurn - rwReader)
+		s = m.state.Add(rwRelease - rwReader)
 	}
 	if s&(rwReadersSign|rwSpread) == rwReadersSign {
 		m.state.Add(rwReader)
@@ -629,7 +664,7 @@ func (m *RWMutex) spinAsReader() bool {
 }
 
 func (m *RWMutex) sleepAsReader() {
-	bed := &m.needRoom().readers
+	readers := &m.contendedState().readers
 	m.sleepers.Add(1)
 	for in := false; !in; {
 
@@ -639,23 +674,23 @@ func (m *RWMutex) sleepAsReader() {
 				break
 			}
 		}
-		m.makeBed(bed)
-		bed.RLock()
+		m.lockReaderQueue(readers)
+		readers.RLock()
 		s := m.state.Add(rwReader)
 		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
 			m.withdraw()
 		}
-		bed.RUnlock()
+		readers.RUnlock()
 	}
 	m.sleepers.Add(-1)
 }
 
-func (m *RWMutex) makeBed(bed *sync.RWMutex) {
-	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwBedMade) == rwClaimed; s = m.state.Load() {
-		if !bed.TryLock() {
+func (m *RWMutex) lockReaderQueue(readers *sync.RWMutex) {
+	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaderQueueLocked) == rwClaimed; s = m.state.Load() {
+		if !readers.TryLock() {
 			runtime.Gosched()
-		} else if !m.state.CompareAndSwap(s, s|rwBedMade) {
-			bed.Unlock()
+		} else if !m.state.CompareAndSwap(s, s|rwReaderQueueLocked) {
+			readers.Unlock()
 		}
 	}
 }
@@ -674,57 +709,22 @@ func (m *RWMutex) withdraw() uint64 {
 func (m *RWMutex) readerLeft(s uint64) {
 	for ; s&(rwDraining|rwReaders) == rwDraining; s = m.state.Load() {
 		if m.state.CompareAndSwap(s, s&^rwDraining) {
-			m.room.Load().drainer.Unlock()
+			m.contended.Load().drainer.Unlock()
 			return
 		}
 	}
 }
 
-type rwRoom struct {
-	heir, drainer, readers sync.RWMutex
-
-	moving sync.Mutex
-	table  atomic.Pointer[rwTable]
-
-	calm atomic.Int32
-}
-
-func (m *RWMutex) needRoom() *rwRoom {
-	if room := m.room.Load(); room != nil {
-		return room
-	}
-	return m.makeRoom()
-}
-
-func (m *RWMutex) makeRoom() *rwRoom {
-	room := m.newRoom()
-	m.room.CompareAndSwap(nil, room)
-	return m.room.Load()
-}
-
-func (m *RWMutex) swapAndSleep(old, next uint64, bed *sync.RWMutex) bool {
-	bed.Lock()
-	if !m.state.CompareAndSwap(old, next) {
-		bed.Unlock()
-		return false
-	}
-	m.sleepers.Add(1)
-	bed.RLock()
-	m.sleepers.Add(-1)
-	bed.RUnlock()
-	return true
-}
-
 const (
-	rwLooks            = 24
-	rwLookPause        = 40 * time.Nanosecond
-	rwLooksPerDoubling = 6
+	rwPolls            = 24
+	rwPollPause        = 40 * time.Nanosecond
+	rwPollsPerDoubling = 6
 
-	rwLooksForRoused = 18
+	rwPollsForRoused = 18
 
-	rwFirstPause = 100 * time.Nanosecond
-	rwBusyTurns  = 3
-	rwAsidePause = 20 * time.Microsecond
+	rwFirstPause   = 100 * time.Nanosecond
+	rwBusyReleases = 3
+	rwAsidePause   = 20 * time.Microsecond
 )
 
 func (m *RWMutex) worthSpinning() bool {
@@ -733,7 +733,7 @@ func (m *RWMutex) worthSpinning() bool {
 
 func (m *RWMutex) standAside(s uint64) (busy bool) {
 	rwPause(rwFirstPause)
-	if busy = m.state.Load()/rwTurn*rwTurn-s/rwTurn*rwTurn >= rwBusyTurns*rwTurn; busy {
+	if busy = m.state.Load()/rwRelease*rwRelease-s/rwRelease*rwRelease >= rwBusyReleases*rwRelease; busy {
 		rwPause(rwAsidePause)
 	}
 	return busy
@@ -745,27 +745,27 @@ func (m *RWMutex) spinForClaim() bool {
 		return false
 	}
 	m.standAside(s)
-	return rwSpin(rwLooks, m.claim)
+	return rwSpin(rwPolls, m.claim)
 }
 
 func (m *RWMutex) letRousedRun() {
 	for left := m.sleepers.Load(); left > 0 && rwParallel(); left-- {
-		if !rwSpin(rwLooksForRoused, func() bool { return m.sleepers.Load() < left }) {
+		if !rwSpin(rwPollsForRoused, func() bool { return m.sleepers.Load() < left }) {
 			return
 		}
 	}
 }
 
 func (m *RWMutex) spinUntil(mask, want uint64) bool {
-	return rwSpin(rwLooks, func() bool { return m.state.Load()&mask == want })
+	return rwSpin(rwPolls, func() bool { return m.state.Load()&mask == want })
 }
 
-func rwSpin(looks int, done func() bool) bool {
-	for look := range looks {
+func rwSpin(polls int, done func() bool) bool {
+	for poll := range polls {
 		if done() {
 			return true
 		}
-		rwPause(rwLookPause << (look / rwLooksPerDoubling))
+		rwPause(rwPollPause << (poll / rwPollsPerDoubling))
 	}
 	rwCountProcs()
 	return false
@@ -837,12 +837,12 @@ func (m *RWMutex) considerSpreading(s uint64) {
 	if rand.Uint32()%rwSampleOneIn != 0 || s&rwSpread != 0 {
 		return
 	}
-	room := m.needRoom()
+	contended := m.contendedState()
 	if s&rwWritten != 0 {
 		m.state.And(^rwWritten)
-		room.calm.Store(0)
-	} else if int(room.calm.Add(1)) >= rwSlotsFor(rwProcs.Load()) {
-		room.calm.Store(0)
+		contended.calm.Store(0)
+	} else if int(contended.calm.Add(1)) >= rwSlotsFor(rwProcs.Load()) {
+		contended.calm.Store(0)
 		if procs := rwCountProcs(); procs > 1 {
 			m.spreadOver(rwSlotsFor(procs))
 		}
@@ -850,12 +850,12 @@ func (m *RWMutex) considerSpreading(s uint64) {
 }
 
 func (m *RWMutex) spreadOver(slots int) {
-	room := m.needRoom()
-	if !room.moving.TryLock() {
+	contended := m.contendedState()
+	if !contended.moving.TryLock() {
 		return
 	}
-	defer room.moving.Unlock()
-	t := room.table.Load()
+	defer contended.moving.Unlock()
+	t := contended.table.Load()
 	if t == nil || len(t.slots) < slots {
 		t = m.newTable(slots)
 	}
@@ -865,15 +865,15 @@ func (m *RWMutex) spreadOver(slots int) {
 			for i := range t.slots {
 				t.slots[i].word.Store(rwOpen)
 			}
-			room.table.Store(t)
+			contended.table.Store(t)
 			m.spread.Store(t)
 			return
 		}
 	}
 }
 
-func (m *RWMutex) gather(room *rwRoom) {
-	defer room.moving.Unlock()
+func (m *RWMutex) gather(contended *rwContended) {
+	defer contended.moving.Unlock()
 	t := m.spread.Swap(nil)
 	if t == nil {
 		return
@@ -900,13 +900,13 @@ func (m *RWMutex) lockSlow() {
 	}
 	s := m.state.Load()
 	if s&rwSpread != 0 {
-		room := m.room.Load()
-		room.moving.Lock()
-		m.gather(room)
+		contended := m.contended.Load()
+		contended.moving.Lock()
+		m.gather(contended)
 		s = m.state.Load()
 	}
 	if s&rwRoused != 0 {
-		m.room.Load().readers.Lock()
+		m.contended.Load().readers.Lock()
 		s = m.state.Load()
 	}
 	if m.bug == "heir-skips-the-readers" && (s&rwReaders != 0 && s&rwGated == 0) || !(m.bug == "heir-skips-the-readers") && (s&rwReaders != 0) {
@@ -922,17 +922,17 @@ func (m *RWMutex) tryLock() bool {
 		}
 	}
 	if m.state.Load()&(rwSpread|rwClaimed) == rwSpread {
-		if room := m.room.Load(); room.moving.TryLock() {
-			m.gather(room)
+		if contended := m.contended.Load(); contended.moving.TryLock() {
+			m.gather(contended)
 		}
 	}
 	s := m.state.Load()
-	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.room.Load().readers.TryLock() {
+	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.contended.Load().readers.TryLock() {
 		return false
 	}
 	claimed := m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
 	if !claimed && s&rwRoused != 0 {
-		m.room.Load().readers.Unlock()
+		m.contended.Load().readers.Unlock()
 	}
 	return claimed
 }
@@ -963,7 +963,7 @@ func (m *RWMutex) queueForClaim() {
 			if m.state.CompareAndSwap(s, next|rwClaimed|rwGated|rwWritten) {
 				return
 			}
-		} else if m.swapAndSleep(s, next|rwHeir, &m.needRoom().heir) {
+		} else if m.swapAndSleep(s, next|rwNextWriter, &m.contendedState().nextWriter) {
 			return
 		}
 	}
@@ -978,9 +978,9 @@ func (m *RWMutex) takeGate() {
 	m.gate.Lock()
 	m.queue.served()
 	if s := m.state.Load(); s&rwRoused != 0 {
-		m.queue.putOffLeases()
+		m.queue.putOffBypasses()
 	} else if s&rwQueued == 0 {
-		m.queue.endLease(rwParallel() && m.standAside(s))
+		m.queue.endBypass(rwParallel() && m.standAside(s))
 	}
 }
 
@@ -989,7 +989,7 @@ func (m *RWMutex) drain() {
 		return
 	}
 	for s := m.state.Load(); s&rwReaders != 0; s = m.state.Load() {
-		if m.swapAndSleep(s, s|rwDraining, &m.needRoom().drainer) {
+		if m.swapAndSleep(s, s|rwDraining, &m.contendedState().drainer) {
 			return
 		}
 	}
@@ -1001,23 +1001,23 @@ func (m *RWMutex) unlockSlow() {
 		if s&rwClaimed == 0 {
 			m.misused("lwlock: Unlock of an RWMutex that is not locked for writing")
 		}
-		if !roused && s&(rwRoused|rwBedMade) != 0 {
-			if s&rwBedMade != 0 {
-				m.state.Add(^(rwBedMade - rwRoused - 1))
+		if !roused && s&(rwRoused|rwReaderQueueLocked) != 0 {
+			if s&rwReaderQueueLocked != 0 {
+				m.state.Add(^(rwReaderQueueLocked - rwRoused - 1))
 			}
 
 			if m.bug == "readers-left-asleep" {
-				if s&rwHeir == 0 {
-					m.room.Load().readers.Unlock()
+				if s&rwNextWriter == 0 {
+					m.contended.Load().readers.Unlock()
 				}
 			} else {
-				m.room.Load().readers.Unlock()
+				m.contended.Load().readers.Unlock()
 			}
 			roused = true
 			continue
 		}
-		next := s&^(rwClaimed|rwGated|rwHeir|rwWaiters) + rwTurn
-		if s&rwHeir != 0 {
+		next := s&^(rwClaimed|rwGated|rwNextWriter|rwWaiters) + rwRelease
+		if s&rwNextWriter != 0 {
 			next |= rwClaimed | rwGated
 		}
 		if waiters := s & rwWaiters / rwWaiter; waiters > 0 {
@@ -1029,8 +1029,8 @@ func (m *RWMutex) unlockSlow() {
 		if !m.state.CompareAndSwap(s, next) {
 			continue
 		}
-		if s&rwHeir != 0 {
-			m.room.Load().heir.Unlock()
+		if s&rwNextWriter != 0 {
+			m.contended.Load().nextWriter.Unlock()
 		}
 		if s&rwGated != 0 {
 			m.gate.Unlock()
@@ -1180,6 +1180,8 @@ func (w *LockWorker) mustOwn(l *lwlock.Lock) {
 	}
 }
 
+const maxHeld = 200
+
 type self = Self
 
 type LockWorker struct {
@@ -1196,7 +1198,7 @@ type LockWorker struct {
 	layout                    lock.Layout
 	spinBeforeQueue           int
 	holding                   uint
-	held                      [lwlock.MaxHeld]heldLock
+	held                      [maxHeld]heldLock
 }
 
 type heldLock struct {
@@ -1232,10 +1234,6 @@ func (w *LockWorker) Park() { w.Probe.Take(probe.Sleep, &w.node.Semaphore) }
 
 func (w *LockWorker) Unpark(other *LockWorker) {
 	w.Probe.Post(probe.Wake, &other.node.Semaphore)
-}
-
-func (w *LockWorker) BlendSpins(average int) int {
-	return (15*average + SpinsPerDelay(&w.self)) / 16
 }
 
 var RWBugs = []RWBug{

@@ -28,13 +28,24 @@ func Each[T any](name string, objects []T) Name {
 // Tries counts atomic operations and the compare-and-swaps that failed in them.
 type Tries struct{ Calls, Failed uint64 }
 
+// timedHolds counts holds and their time, which includes about one reading of the clock each.
+type timedHolds struct {
+	count uint64
+	took  time.Duration
+}
+
+func (h *timedHolds) add(more timedHolds) {
+	h.count += more.count
+	h.took += more.took
+}
+
 // Counters is what one worker has done. Read it only while the worker rests.
 type Counters struct {
-	Sites [SiteCount]Tries
-	locks [lockSlots]Tries
-	// TimedHolds of the ListHolds took TimedHoldNS. Each includes about one
-	// reading of the clock.
-	ListHolds, TimedHolds, TimedHoldNS uint64
+	Sites     [SiteCount]Tries
+	locks     [lockSlots]Tries
+	ListHolds uint64
+	// A sample of the ListHolds is timed, and so is the first, in case the sample is empty.
+	sampledHolds, firstHolds timedHolds
 	// ListLengths sums the length of the list just after each of Enqueues.
 	Enqueues, ListLengths uint64
 	// Parks counts the takes from a semaphore that found it empty.
@@ -110,8 +121,12 @@ func (p *Probe) Enqueued(l *lock.List) {
 }
 
 // Reading the clock lengthens a hold, so only some are timed. The period is
-// prime so as not to fall into step with a workload's cycle of holds.
+// prime so as not to fall into step with a workload's cycle of holds. Each
+// worker starts at its own point in it: among hundreds, each may make only a few
+// holds, and its first is nearly always an enqueue, which is the shortest kind.
 const holdsPerTiming = 7
+
+func (p *Probe) holdIsSampled() bool { return p.ListHolds%holdsPerTiming == p.holdPhase }
 
 var epoch = time.Now()
 
@@ -120,15 +135,21 @@ func (p *Probe) BeginHold(word *uint32) {
 	if p.Observer != nil {
 		p.Observer.EnterList((*lock.List)(unsafe.Pointer(word)))
 	}
-	if p.ListHolds++; p.ListHolds%holdsPerTiming == 1 {
+	if p.ListHolds++; p.ListHolds == 1 || p.holdIsSampled() {
 		p.holdStart = time.Since(epoch)
 	}
 }
 
 // EndHold notes that it has let go.
 func (p *Probe) EndHold() {
-	if p.ListHolds%holdsPerTiming == 1 {
-		p.TimedHolds++
-		p.TimedHoldNS += uint64(time.Since(epoch) - p.holdStart)
+	if p.ListHolds > 1 && !p.holdIsSampled() {
+		return
+	}
+	hold := timedHolds{1, time.Since(epoch) - p.holdStart}
+	if p.ListHolds == 1 {
+		p.firstHolds = hold
+	}
+	if p.holdIsSampled() {
+		p.sampledHolds.add(hold)
 	}
 }

@@ -1,14 +1,15 @@
-// Package counts turns probes into a result record. It stands apart from
-// package probe so that the lock libraries import nothing of the harness.
 package probe
 
 import (
+	"cmp"
+
 	"github.com/atomstress/atomstress/results"
 )
 
 // Sum adds up what resting workers counted during ops operations.
 func Sum(ops uint64, probes []*Probe) *results.Counts {
 	sum := &results.Counts{Ops: ops, Sites: map[string]results.Tries{}, Locks: map[string]results.Tries{}}
+	var sampled, first timedHolds
 	for _, p := range probes {
 		for site, tries := range p.Sites {
 			add(sum.Sites, Site(site).String(), tries)
@@ -17,9 +18,8 @@ func Sum(ops uint64, probes []*Probe) *results.Counts {
 			add(sum.Locks, name, tries)
 		}
 		sum.ListHolds += p.ListHolds
-		if p.TimedHolds > 0 {
-			sum.ListHoldNS += uint64(float64(p.TimedHoldNS) * float64(p.ListHolds) / float64(p.TimedHolds))
-		}
+		sampled.add(p.sampledHolds)
+		first.add(p.firstHolds)
 		sum.Enqueues += p.Enqueues
 		sum.ListLengths += p.ListLengths
 		sum.Spins += p.Spins
@@ -27,6 +27,9 @@ func Sum(ops uint64, probes []*Probe) *results.Counts {
 		sum.Parks += p.Parks
 		sum.PageHits += p.PageHits
 		sum.PageMisses += p.PageMisses
+	}
+	if timed := cmp.Or(sampled, first); timed.count > 0 {
+		sum.ListHoldNS = uint64(float64(timed.took) * float64(sum.ListHolds) / float64(timed.count))
 	}
 	// A hit rate has no interval, so it needs enough reads to be right within a
 	// point. A pool that holds every page has none worth reporting.

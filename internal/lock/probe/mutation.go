@@ -3,7 +3,7 @@ package probe
 import "strconv"
 
 // Mutation is a deliberate bug of one line. Zero is the real code. The first
-// two are in modify, and the rest are edits in twin/gen/bugs.go.
+// two are in modify, and each of the rest is a //bug: directive beside the code that it breaks.
 type Mutation uint8
 
 const (

@@ -1,5 +1,5 @@
-// Package probe is what the workers of package twin carry and the plain ones
-// lack: counters, scheduling points and the switch for a deliberate bug.
+// Package probe is what the workers of package instrumented carry and the plain
+// ones lack: counters, scheduling points and the switch for a deliberate bug.
 //
 // # Counting
 //
@@ -11,7 +11,7 @@
 //	}
 //	p.Init("reread", names) // the strategy that the timed slices run
 //
-// At rest, counts.Sum(ops, probes) gives the results.Counts.
+// At rest, [Sum] gives the results.Counts.
 //
 // The assembly loops cannot count their failures, so a probe mimics them in Go,
 // with the same accesses in the same order.
@@ -23,6 +23,7 @@
 package probe
 
 import (
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -47,6 +48,7 @@ type Probe struct {
 	emulated  bool
 	names     []Name
 	holdStart time.Duration
+	holdPhase uint64
 	// The worker last began to spin until these bits of this word were clear.
 	spinWord *uint32
 	spinBits uint32
@@ -59,7 +61,7 @@ func (p *Probe) Init(strategy string, names []Name) {
 		panic("probe: too many lock names")
 	}
 	s := strategies.Named(strategy)
-	*p = Probe{recipe: *s.Recipe(), emulated: s.Source == strategies.Emulation, names: names}
+	*p = Probe{recipe: *s.Recipe(), emulated: s.Source == strategies.Emulation, names: names, holdPhase: rand.Uint64N(holdsPerTiming)}
 }
 
 // Observer watches one worker, on that worker's goroutine. It may block, and it
@@ -78,7 +80,7 @@ type Observer interface {
 	Park(site Site, s *lock.Semaphore)
 }
 
-// Futex is [park.Wait] and [park.WakeOne], for a checker that must know who sleeps.
+// Futex is [lock.FutexWait] and [lock.FutexWakeOne], for a checker that must know who sleeps.
 type Futex interface {
 	Wait(site Site, word *uint32, seen uint32) (slept bool)
 	WakeOne(site Site, word *uint32)

@@ -92,7 +92,7 @@ func twinCode(p *probe.Probe) code {
 		locks.Init(c)
 		buffers.Init(pool, locks)
 	}
-	return code{locks, buffers, twinWords{instrumented.SelfOf(locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
+	return code{locks, buffers, twinWords{instrumented.Of(locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
 }
 
 type twinWords struct{ *instrumented.Self }

@@ -4,9 +4,9 @@ package loops
 
 import "sync/atomic"
 
-// YardstickV1 adds one to *word n times, with think multiplications after each.
+// ReferenceV1 adds one to *word n times, with think multiplications after each.
 // It must never change.
-func YardstickV1(word *uint32, n, think int) {
+func ReferenceV1(word *uint32, n, think int) {
 	product := uint64(think) | 1
 	for range n {
 		atomic.AddUint32(word, 1)

@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// Frozen: see yardstick.go.
-TEXT ·YardstickV1(SB), NOSPLIT, $0-24
+// Frozen: see reference.go.
+TEXT ·ReferenceV1(SB), NOSPLIT, $0-24
 	MOVQ word+0(FP), BX
 	MOVQ n+8(FP), CX
 	MOVQ think+16(FP), DI

@@ -1,4 +1,3 @@
-// Package park puts workers to sleep, in the kernel or in the Go scheduler.
 package lock
 
 import (
@@ -72,13 +71,13 @@ func (s *Semaphore) Value() int {
 	return int(int32(posts - takes))
 }
 
-// FutexWait sleeps until a [WakeOne] on word, unless it no longer holds seen. It may
+// FutexWait sleeps until a [FutexWakeOne] on word, unless it no longer holds seen. It may
 // return early, and reports whether it slept.
 func FutexWait(word *uint32, seen uint32) bool {
 	return futexWait((*atomic.Uint32)(unsafe.Pointer(word)), seen)
 }
 
-// FutexWakeOne ends one [Wait] on word, if there is any.
+// FutexWakeOne ends one [FutexWait] on word, if there is any.
 func FutexWakeOne(word *uint32) { futexWake((*atomic.Uint32)(unsafe.Pointer(word))) }
 
 // Sleep pauses for d. With kernel set, the goroutine keeps its thread.

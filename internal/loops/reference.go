@@ -2,11 +2,11 @@
 
 package loops
 
-// YardstickV1 adds one to *word n times, for a positive n, with think
+// ReferenceV1 adds one to *word n times, for a positive n, with think
 // multiplications after each.
 //
 // Stored results are judged against it, so it shares no code with the other
 // loops and must never change. Add a V2 instead.
 //
 //go:noescape
-func YardstickV1(word *uint32, n, think int)
+func ReferenceV1(word *uint32, n, think int)

@@ -1,10 +1,3 @@
-// Package proc is what lwlock and bufstate both need of a worker, as PostgreSQL's
-// locks need PGPROC and s_lock.c: how it adds, how it spins and how it takes the
-// bit that guards a wait list.
-//
-// Generic code is compiled in the package that instantiates it, which can inline
-// a plain function only from a package that it imports itself. Whatever a fast
-// path calls here must therefore be generic.
 package lock
 
 import (

@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// Frozen: see yardstick.go.
-TEXT ·YardstickV1(SB), NOSPLIT, $0-24
+// Frozen: see reference.go.
+TEXT ·ReferenceV1(SB), NOSPLIT, $0-24
 	MOVD word+0(FP), R0
 	MOVD n+8(FP), R1
 	MOVD think+16(FP), R2

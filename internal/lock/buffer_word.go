@@ -1,6 +1,3 @@
-// Package bufword is the layout of the upper half of a buffer's 64-bit word: its
-// content lock. The lower half is a bufstate.State, and the protocol is in that
-// package. The layout stands apart so that checkers can read it.
 package lock
 
 import (
@@ -8,6 +5,8 @@ import (
 	"strings"
 )
 
+// The upper half of a buffer's 64-bit word is its content lock. The lower half is a
+// bufstate.State, and the protocol is in that package.
 const (
 	BufHasWaiters     uint64 = 1 << 32
 	BufWakeInProgress uint64 = 1 << 33
@@ -15,14 +14,14 @@ const (
 	BufShareExclusive uint64 = 1 << 52
 	BufExclusive      uint64 = 1 << 53
 
-	BufSharedMask = BufShareExclusive - BufShared
-	BufLockMask   = BufSharedMask | BufShareExclusive | BufExclusive
+	bufSharedMask = BufShareExclusive - BufShared
+	BufLockMask   = bufSharedMask | BufShareExclusive | BufExclusive
 	BufUnused     = ^(BufExclusive<<1 - 1)
 )
 
 // BufHolders counts those who hold the lock in any mode.
 func BufHolders(word uint64) int {
-	return int(word&BufSharedMask/BufShared + word&BufShareExclusive/BufShareExclusive + word&BufExclusive/BufExclusive)
+	return int(word&bufSharedMask/BufShared + word&BufShareExclusive/BufShareExclusive + word&BufExclusive/BufExclusive)
 }
 
 // DescribeBufWord decodes the lock in a word.
@@ -30,8 +29,8 @@ func DescribeBufWord(word uint64) string {
 	var parts []string
 	if word&BufLockMask == 0 {
 		parts = append(parts, "free")
-	} else if word&BufSharedMask != 0 {
-		parts = append(parts, fmt.Sprintf("%d shared", word&BufSharedMask/BufShared))
+	} else if word&bufSharedMask != 0 {
+		parts = append(parts, fmt.Sprintf("%d shared", word&bufSharedMask/BufShared))
 	}
 	for _, flag := range []struct {
 		mask uint64

@@ -1,11 +1,8 @@
-// Package twin is lwlock.RWMutex with deliberate bugs that can be switched on.
-// Its files named rwmutex* are generated from lwlock's. It differs otherwise
-// only in that a reader takes any slot at each call.
 package instrumented
 
 import "math/rand/v2"
 
-// RWBug is a deliberate bug, or empty for none.
+// RWBug is one of [RWBugs], or empty for none.
 type RWBug string
 
 // NewRWMutex returns an unlocked lock that has the bug.
@@ -13,6 +10,8 @@ func NewRWMutex(bug RWBug) *RWMutex { return &RWMutex{bug: bug} }
 
 // Spread has readers count themselves apart, as a long run of overlapping reads would.
 func (m *RWMutex) Spread() { m.spreadOver(2) }
+
+// A reader takes any slot at each call, which is harder on the lock than its own choice.
 
 func rwStack() uint32 { return 0 }
 
