@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
@@ -26,10 +26,10 @@ type baselineSaveCmd struct {
 	Result    string        `arg:"" help:"A result file or a sweep's directory."`
 	Dir       string        `default:"baselines" placeholder:"DIR" help:"Where baselines are kept (default baselines)."`
 	Name      string        `help:"The baseline's name within its machine class (default: the preset, or else \"default\")."`
-	Add       bool          `xor:"existing" help:"Join the result to the baseline as another day, so that it learns the spread between days."`
+	Add       bool          `xor:"existing" help:"Join the result to the baseline as another day, so that it learns the day-to-day variance."`
 	Force     bool          `xor:"existing" help:"Replace the baseline. This accepts a new level of speed."`
 	Widen     bool          `help:"With --add, join a day that is slower or faster, because the code is equally fast."`
-	Commit    string        `placeholder:"REVISION" help:"The commit that was measured, for check --rebuild (default: the build's own, if that can be found)."`
+	Commit    string        `placeholder:"REVISION" help:"The commit that was measured, for check to rebuild (default: the build's own, if that can be found)."`
 	Threshold lossThreshold `default:"5%" placeholder:"PERCENT" help:"Name the points at which stored numbers cannot judge a loss of this size (default 5%)."`
 }
 
@@ -44,7 +44,10 @@ Examples:
   atomstress baseline save tuesday --add`
 }
 
-func (c *baselineSaveCmd) Run(a *app) error {
+func (c *baselineSaveCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	mode := baseline.Create
 	switch {
 	case c.Add && c.Widen:
@@ -61,10 +64,12 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		return err
 	}
 	commit, noCommit := c.commitOf(a, r.Header.Tool)
-	if noCommit == nil {
-		r.Header.Tool.Commit = commit
-	} else if c.Commit != "" || a.ctx.Err() != nil {
+	if noCommit != nil && (c.Commit != "" || a.ctx.Err() != nil) {
 		return noCommit
+	}
+	// A stamp that says "modified" is never rebuilt, and so may stay.
+	if noCommit == nil || baseline.CheckStored(r.Header.Tool.Commit) == nil {
+		r.Header.Tool.Commit = commit
 	}
 	saved, err := baseline.Save(c.Dir, c.Name, r, mode)
 	if err != nil {
@@ -89,41 +94,34 @@ func (c *baselineSaveCmd) Run(a *app) error {
 		facts += fmt.Sprintf(", commit %.12s", stored)
 	case r.Header.Plan.Programs != nil: // No commit could be rebuilt into its commands.
 	case saved.Result == r:
-		a.warnf("the baseline does not know its commit, so check --rebuild cannot use it: %s. If you know the commit, save with --force --commit REVISION", text.Plain(noCommit.Error()))
+		a.warnf("the baseline does not know its commit, so check cannot rebuild it: %s. If you know the commit, save with --force --commit REVISION", text.Plain(noCommit.Error()))
 	default:
-		a.warnf("the baseline's first day does not know its commit, so check --rebuild cannot use it")
+		a.warnf("the baseline's first day does not know its commit, so check cannot rebuild it")
 	}
 	fmt.Fprintf(a.stdout, "saved %s (%s)\n", text.Plain(saved.Path), facts)
-	return gate.WriteLimits(a.stdout, saved.Result.Header.Plan, compare.Limits(saved.Result, float64(c.Threshold)))
+	return compare.WriteLimits(a.stdout, saved.Result.Header.Plan, compare.Limits(saved.Result, compare.Options{Threshold: float64(c.Threshold)}))
 }
 
-// commitOf returns the commit that was measured: the user's word, or the build's
-// stamp, or else what the work tree shows.
+// commitOf returns the commit that was measured, by the user's word if there is one.
 func (c *baselineSaveCmd) commitOf(a *app, tool results.Tool) (string, error) {
-	switch {
-	case c.Commit != "":
-		repo, err := baseline.OpenRepository(a.ctx, ".", c.Dir)
-		if err != nil {
-			return "", err
-		}
-		return repo.Resolve(a.ctx, c.Commit)
-	case baseline.CheckStored(tool.Commit) == nil:
-		return tool.Commit, nil
-	case tool.Binary == "":
-		return "", errors.New("the result does not say which program measured it")
+	if c.Commit == "" {
+		return baseline.MeasuredCommit(a.ctx, tool)
 	}
-	program, err := baseline.Running()
+	repo, err := baseline.OpenRepository(a.ctx, ".", c.Dir)
 	if err != nil {
 		return "", err
 	}
-	return program.Commit(a.ctx, tool.Binary)
+	return repo.Resolve(a.ctx, c.Commit)
 }
 
 type baselineListCmd struct {
 	Dir string `default:"baselines" placeholder:"DIR" help:"Where baselines are kept (default baselines)."`
 }
 
-func (c *baselineListCmd) Run(a *app) error {
+func (c *baselineListCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	files, err := baseline.List(c.Dir)
 	if err != nil {
 		return err
@@ -132,15 +130,13 @@ func (c *baselineListCmd) Run(a *app) error {
 		fmt.Fprintf(a.stderr, "no baselines in %s; make one with atomstress baseline save RESULT\n", text.Plain(c.Dir))
 		return nil
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "machine class\tname\tdays\tfirst measured\tcommit\tGo\tscenarios")
+	table := text.NewTable(text.Left("machine class"), text.Left("name"), text.Right("days"), text.Left("first measured"), text.Left("commit"), text.Left("Go"), text.Left("scenarios"))
 	var failures []error
 	for _, file := range files {
-		fmt.Fprintf(table, "%s\t%s\t", text.Plain(file.Class), text.Plain(file.Name))
 		r, err := results.ReadFile(file.Path)
 		if err != nil {
 			failures = append(failures, err)
-			fmt.Fprintln(table, "-\t-\t-\t-\t(unreadable)")
+			table.Add(file.Class, file.Name, text.None, text.None, text.None, text.None, "(unreadable)")
 			continue
 		}
 		var contents []string
@@ -150,8 +146,9 @@ func (c *baselineListCmd) Run(a *app) error {
 		if !r.Complete {
 			contents = append(contents, "(truncated)")
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", len(baseline.Days(r)), text.Plain(cmp.Or(r.Header.Started, text.None)),
-			text.Plain(cmp.Or(gate.Short(r.Header.Tool.Commit), "unknown")), text.Plain(cmp.Or(r.Header.Tool.Go, text.None)), text.Plain(strings.Join(contents, " ")))
+		table.Add(file.Class, file.Name, fmt.Sprint(len(baseline.Days(r))), cmp.Or(r.Header.Started, text.None),
+			cmp.Or(compare.Short(r.Header.Tool.Commit), "unknown"), cmp.Or(r.Header.Tool.Go, text.None), strings.Join(contents, " "))
 	}
-	return errors.Join(append(failures, table.Flush())...)
+	_, err = fmt.Fprint(a.stdout, table)
+	return errors.Join(append(failures, err)...)
 }

@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 	"github.com/atomstress/atomstress/results"
@@ -16,7 +18,7 @@ import (
 
 type baselineHistoryCmd struct {
 	Results []string `arg:"" optional:"" name:"result" help:"Follow these results or baselines (default: each baseline in --dir)."`
-	Dir     string   `default:"baselines" placeholder:"DIR" help:"Where baselines are kept (default baselines)."`
+	Dir     string   `placeholder:"DIR" help:"Where baselines are kept (default baselines)."`
 	Name    string   `help:"Follow only the baseline of this name."`
 	Out     string   `placeholder:"DIR" help:"Draw the trends into this directory."`
 }
@@ -30,14 +32,18 @@ Examples:
   atomstress baseline history nightly/*/result.jsonl`
 }
 
-func (c *baselineHistoryCmd) Run(a *app) error {
+func (c *baselineHistoryCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	return a.untilInterrupted(func() error {
 		if len(c.Results) > 0 {
-			if c.Name != "" {
-				return errors.New("--name picks a baseline in --dir: to follow one together with other results, give its path")
+			if c.Name+c.Dir != "" {
+				return errors.New("--name and --dir pick a baseline: to follow one together with other results, give its path")
 			}
 			return a.showHistory(c.Results, c.Out)
 		}
+		c.Dir = cmp.Or(c.Dir, "baselines")
 		files, err := baseline.List(c.Dir)
 		if err != nil {
 			return err
@@ -65,7 +71,11 @@ func (a *app) showHistory(paths []string, out string) error {
 		if err != nil {
 			return err
 		}
-		all = append(append(all, baseline.Committed(a.ctx, path)...), r)
+		earlier, warnings := baseline.Committed(a.ctx, path)
+		for _, warning := range warnings {
+			a.warnf("%s", text.Plain(warning))
+		}
+		all = append(append(all, earlier...), r)
 	}
 	if err := a.align(all...); err != nil {
 		return err
@@ -81,7 +91,7 @@ func (a *app) showHistory(paths []string, out string) error {
 	if len(paths) > 1 {
 		title = text.Count(len(paths), "result") + " on " + timeline.Header.Machine.Class
 	}
-	if err := gate.WriteHistory(a.stdout, title, timeline.Header.Days, trends); err != nil || out == "" {
+	if err := compare.WriteHistory(a.stdout, title, timeline.Header.Days, trends); err != nil || out == "" {
 		return err
 	}
 	drawn, err := plots.WriteHistory(out, timeline.Header, trends, "png")

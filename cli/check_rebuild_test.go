@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/testutil"
 )
 
@@ -33,6 +32,7 @@ func main() {
 
 // The second commit is a thousand times slower, so that no noise can pass it.
 func TestCheckRebuildsAUsersProgram(t *testing.T) {
+	testutil.Long(t)
 	testutil.Program(t, "git")
 	dir := t.TempDir()
 	run := func(program string, args ...string) string {
@@ -78,12 +78,12 @@ func TestCheckRebuildsAUsersProgram(t *testing.T) {
 	commit("10000", `scenarios.Int("newer", "", 0, 0, 1)`)
 	run("go", "build", "-buildvcs=false", "-o", program)
 
-	var d gate.Document
-	printed := run(program, "check", "--rebuild", "--time", "4s", "--json", "--no-plots", "--out", "checked")
+	var d compare.Document
+	printed := run(program, "check", "--time", "4s", "--json", "--no-plots", "--out", "checked")
 	if err := json.Unmarshal([]byte(printed), &d); err != nil || d.Verdict == compare.Pass || len(d.Changes) != 1 || !d.Changes[0].Rebuilt || *d.Changes[0].Change > -0.5 {
 		t.Errorf("%v: %s", err, printed)
 	}
-	if old := readSweep(t, filepath.Join(dir, "checked", rebuiltDir, "old.jsonl")); old.Header.Tool.Commit != first {
+	if old := readSweep(t, filepath.Join(dir, "checked", "old.jsonl")); old.Header.Tool.Commit != first {
 		t.Errorf("the other build is of %q, not %q", old.Header.Tool.Commit, first)
 	}
 }

@@ -4,79 +4,133 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/atomstress/atomstress/internal/baseline"
-	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/simulated"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-// The baselines here are so far from any real speed that no noise decides a verdict.
-func TestCheckReplaysBaselines(t *testing.T) {
-	host, err := machine.Read("")
+// withBaseline returns a machine that has just saved a baseline named ci, in a new
+// working directory, from a sweep with some more flags.
+func withBaseline(t *testing.T, flags string) *simulated.Machine {
+	m := simulated.New(t, simulated.Small, 1)
+	t.Chdir(t.TempDir())
+	transcript(t, m, exitOK, "sweep fetch-add --variants gcc,tuned --workers 1,2 --time 5s --no-plots --no-profile --out day "+flags)
+	transcript(t, m, exitOK, "baseline save day --name ci")
+	return m
+}
+
+// slowTuned makes that variant of this build a fifth slower.
+func slowTuned(m *simulated.Machine) {
+	rate := m.Rate
+	m.Rate = func(w simulated.Workload) float64 {
+		if w.Name == "tuned" && w.Program == "" {
+			return 0.8 * rate(w)
+		}
+		return rate(w)
+	}
+}
+
+func TestWhatAVerdictPrints(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the golden file has paths with slashes")
+	}
+	m := simulated.New(t, simulated.Small, 1)
+	var said string
+	t.Run("in an empty folder", func(t *testing.T) {
+		t.Chdir(t.TempDir())
+		said = transcript(t, m, exitCannotJudge, "check --json")
+		transcript(t, m, exitOK, "sweep fetch-add --variants gcc,tuned --workers 1,2 --time 5s --no-plots --no-profile --out day")
+		said += transcript(t, m, exitOK, "baseline save day") + transcript(t, m, exitOK, "baseline list")
+		said += transcript(t, m, exitOK, "check --no-plots --out same") + transcript(t, m, exitCannotJudge, "check --rebuild")
+		slowTuned(m)
+		said += transcript(t, m, exitRegression, "check --no-rebuild --markdown --no-plots --out slower")
+		said += transcript(t, m, exitOK, "baseline history day same slower")
+		// The simulator needs no real program, only a file of its name.
+		said += transcript(t, m, exitRegression, "sweep fetch-add --variants tuned --workers 1 --against day/result.jsonl --json --no-plots --out two")
+	})
+	// The last digits of a number depend on the architecture.
+	testutil.Golden(t, "verdicts.txt", regexp.MustCompile(`(\.\d{4})\d+`).ReplaceAllString(said, "$1"))
+}
+
+func TestNoFlagOfAVerdictIsIgnored(t *testing.T) {
+	m := withBaseline(t, "")
+	for line, want := range map[string]string{
+		"check --force":                        "--out",
+		"check --out day":                      "--force",
+		"check --time 1ms":                     "too short",
+		"check --time 0s":                      "out of range",
+		"check --name=":                        "empty",
+		"check --rebuild --absolute":           "choose one",
+		"check --rate (.*)":                    "--command",
+		"check --command a=true":               "no baseline has a command",
+		"compare day day --out=":               "empty",
+		"baseline save day --widen":            "--add",
+		"baseline history day --dir baselines": "give its path",
+		"sweep --threshold 5%":                 "--against",
+		"sweep --unsure fail":                  "--against",
+		"sweep --command a=true --markdown":    "second --command",
+		"sweep --against HEAD --absolute":      "--absolute",
+	} {
+		wantIn(t, strings.SplitN(transcript(t, m, exitUsage, line), "\n", 2)[1], want)
+	}
+}
+
+func TestCheckFindsItsBaselines(t *testing.T) {
+	m := withBaseline(t, "--cpus 0")
+	files, err := baseline.List("baselines")
 	if err != nil {
 		t.Fatal(err)
 	}
-	measured, dir, out := t.TempDir(), t.TempDir(), t.TempDir()
-	runProgram(t, exitOK, "sweep", "fetch-add", "--variants", "tuned", "--workers", "1", "--cpus", strconv.Itoa(host.CPUs[0].ID),
-		"--runs", "12", "--time", "500ms", "--no-plots", "--out", measured)
-	save := func(name, class string, ops uint64) baseline.Saved {
-		r := readSweep(t, measured)
-		r.Header.Machine.Class += class
-		for _, s := range r.Series {
-			for i := range s.Ops {
-				s.Ops[i], s.NS[i] = ops, 2e6
-			}
-		}
-		saved, err := baseline.Save(dir, name, r, baseline.Create)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return saved
-	}
-	check := func(code int, want string, args ...string) {
-		t.Helper()
-		if output := runProgram(t, code, append([]string{"check", "--dir", dir, "--absolute", "--threshold", "90%", "--unsure", "pass"}, args...)...); !strings.Contains(output, want) {
-			t.Errorf("%v: want %q in\n%s", args, want, output)
-		}
-	}
-
-	save("foreign", "-other", 1)
-	check(exitCannotJudge, `"reason": "no-baseline"`, "--json")
-	check(exitOK, "machine class: was", "--other-machine", "--out", t.TempDir(), "--no-plots")
-
-	crawling := save("crawling", "", 1)
-	check(exitOK, "crawling.jsonl", "--out", out)
-	if _, err := os.Stat(filepath.Join(out, "compare-fetch-add.png")); err != nil {
-		t.Error(err)
-	}
-	if old, new := readSweep(t, measured), readSweep(t, out); !new.Complete || new.Header.Plan.Calibration != old.Header.Plan.Calibration || new.Header.Machine.CPUs != 1 {
-		t.Errorf("the replay's header is %+v", new.Header)
-	}
-	check(exitUsage, "--force", "--out", out)
-	check(exitUsage, "too short", "--time", "1ms")
-	check(exitUsage, "out of range", "--time", "0s")
-
-	// A baseline from before its scenario had a parameter still meets its points.
-	stored, err := os.ReadFile(crawling.Path)
+	class := files[0].Class
+	content, err := os.ReadFile(files[0].Path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	earlier, without := filepath.Join(t.TempDir(), crawling.Class, "earlier.jsonl"), strings.NewReplacer(`"think":"0",`, "", `"think":["0"],`, "").Replace(string(stored))
-	if err := errors.Join(os.Mkdir(filepath.Dir(earlier), 0o777), os.WriteFile(earlier, []byte(without), 0o666)); err != nil || strings.Contains(without, "think") {
-		t.Fatalf("%v: %s", err, without)
+	store := func(path string, changes ...string) {
+		edited := strings.NewReplacer(changes...).Replace(string(content))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(edited), 0o666)); err != nil || edited == string(content) {
+			t.Fatalf("%q changed nothing, or: %v", changes, err)
+		}
 	}
-	check(exitOK, "think=0", "--dir", filepath.Dir(filepath.Dir(earlier)), "--out", t.TempDir(), "--no-plots")
-	runProgram(t, exitOK, "compare", earlier, crawling.Path, "--absolute")
 
-	save("blazing", "", 1<<62)
-	check(exitRegression, "crawling.jsonl", "--out", out, "--no-plots")
-	readSweep(t, filepath.Join(out, crawling.Class, "blazing", results.FileName))
-
-	if err := os.Truncate(crawling.Path, int64(crawling.Bytes-5)); err != nil {
-		t.Fatal(err)
+	// A baseline of part of the machine is replayed on that part, with its calibration.
+	wantIn(t, transcript(t, m, exitOK, "check --out part"), filepath.Join("part", "compare-fetch-add.png"))
+	if r, err := results.ReadFile("part"); err != nil || !r.Complete || r.Header.Machine.CPUs != 1 {
+		t.Errorf("the replay: %v", err)
 	}
-	check(exitCannotJudge, "truncated", "--name", "crawling")
+
+	store("foreign/other/ci.jsonl", class, "other")
+	wantIn(t, transcript(t, m, exitCannotJudge, "check --dir foreign"), "no baseline")
+	wantIn(t, transcript(t, m, exitOK, "check --dir foreign --other-machine --no-plots"), "machine class: was other")
+
+	// One from before its scenario had a parameter still meets its points.
+	store("earlier/"+class+"/ci.jsonl", `"think":"0",`, "", `"think":["0"],`, "")
+	wantIn(t, transcript(t, m, exitOK, "check --dir earlier --no-plots"), "think=0")
+	transcript(t, m, exitOK, "compare earlier/"+class+"/ci.jsonl day")
+
+	// Of several, each is checked, and the worst verdict is the exit status.
+	store("baselines/"+class+"/torn.jsonl", `"complete":true`, `"complete":false`)
+	wantIn(t, transcript(t, m, exitCannotJudge, "check --unsure pass --no-plots"), "No regression", "torn.jsonl is")
+	transcript(t, m, exitOK, "check --name ci --no-plots")
+	slowTuned(m)
+	wantIn(t, transcript(t, m, exitRegression, "check --no-plots --out all"), filepath.Join("all", class, "ci", results.FileName))
+}
+
+// The commands print their rates, so no timing decides a verdict.
+func TestCommandsAreJudgedAgainstTheFirst(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("commands run only on Linux")
+	}
+	sweep := func(code int, rate string, flags ...string) string {
+		return runProgram(t, code, append([]string{"sweep", "--command", "old=echo 1000 ops/s", "--command", "same=echo 1000 ops/s", "--command", "new=echo " + rate + " ops/s",
+			"--rate", "([0-9]+) ops/s", "--runs", "3", "--workers", "1", "--time", "1s", "--no-plots", "--out", t.TempDir()}, flags...)...)
+	}
+	wantIn(t, sweep(exitRegression, "800", "--json"), `"variant": "new"`, `"status": "slower"`, `"status": "same"`, `"label": "old"`)
+	wantIn(t, sweep(exitOK, "900", "--threshold", "30%", "--markdown"), "**No regression", "| -10.0% |")
 }

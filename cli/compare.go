@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 	"github.com/atomstress/atomstress/results"
@@ -14,15 +15,23 @@ import (
 
 func init() { register[compareCmd]("compare", "Judge whether one result is slower than another.") }
 
-// verdictFlags are the flags of every command that ends in a verdict. Parsing
-// rejects their bad values, so a command that embeds them has nothing to check.
+// verdictFlags are the flags of every command that ends in a verdict. Each is zero
+// unless it was given. Parsing rejects their bad values.
 type verdictFlags struct {
-	Threshold    lossThreshold `default:"5%" placeholder:"PERCENT" help:"The smallest loss that counts as a regression (default 5%)."`
-	Absolute     bool          `help:"Gate on raw throughput, so that a slower machine is a regression too."`
-	Unsure       string        `enum:"pass,fail" default:"fail" placeholder:"pass|fail" help:"What to do when noise leaves a regression open: exit 0, or exit 4 (the default)."`
-	OtherMachine bool          `help:"Compare even with a result from another machine class."`
-	JSON         bool          `name:"json" xor:"verdict-format" help:"Print the verdict as JSON, for scripts."`
-	Markdown     bool          `xor:"verdict-format" help:"Print the verdict as Markdown, for a pull request."`
+	Threshold lossThreshold `placeholder:"PERCENT" help:"The smallest loss that counts as a regression (default 5%)."`
+	Unsure    *string       `enum:"pass,fail" placeholder:"pass|fail" help:"What to do when noise leaves a regression open: exit 0, or exit 4 (the default)."`
+	JSON      bool          `name:"json" xor:"verdict-format" help:"Print the verdict as JSON, for scripts."`
+	Markdown  bool          `xor:"verdict-format" help:"Print the verdict as Markdown, for a pull request."`
+}
+
+// storedFlags apply to results that were not interleaved.
+type storedFlags struct {
+	Absolute     bool `help:"Gate on raw throughput, so that a slower machine is a regression too."`
+	OtherMachine bool `help:"Compare even with a result from another machine class."`
+}
+
+func (f storedFlags) options(threshold lossThreshold) compare.Options {
+	return compare.Options{Threshold: float64(threshold), Absolute: f.Absolute, OtherMachine: f.OtherMachine}
 }
 
 // lossThreshold is a fraction. It demands its percent sign, because 0.5 could
@@ -39,19 +48,16 @@ func (t *lossThreshold) UnmarshalText(value []byte) error {
 	return nil
 }
 
-func (f verdictFlags) compareOptions() compare.Options {
-	return compare.Options{Threshold: float64(f.Threshold), Absolute: f.Absolute, OtherMachine: f.OtherMachine}
-}
-
 type compareCmd struct {
 	Old string `arg:"" help:"The baseline: a result file or a sweep's directory."`
 	New string `arg:"" help:"The result to judge."`
 	Out string `placeholder:"DIR" help:"Draw old against new into this directory, with regressions marked."`
 	verdictFlags
+	storedFlags
 }
 
 func (*compareCmd) Help() string {
-	return `Each variant at each point is slower, faster, same (a loss beyond the threshold is ruled out) or unsure. Changes are taken against the yardstick that ran in the same rounds, so a slow day is no regression.
+	return `Each variant at each point is slower, faster, same (a loss beyond the threshold is ruled out) or unsure. Changes are taken against the reference workload that ran in the same rounds, so a slow day is no regression. OLD and NEW may also be the output of go test -bench.
 
 Exits 0 for no regression, 1 for a regression, and 4 if it cannot judge.
 
@@ -63,7 +69,10 @@ Examples:
   atomstress compare before after --threshold 2% --markdown`
 }
 
-func (c *compareCmd) Run(a *app) error {
+func (c *compareCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	return a.untilInterrupted(func() error { return c.compare(a) })
 }
 
@@ -79,7 +88,7 @@ func (c *compareCmd) compare(a *app) error {
 	if err := a.align(old, new); err != nil {
 		return err
 	}
-	return a.deliverVerdict(compare.Results(old, new, c.compareOptions()), c.verdictFlags, c.Out)
+	return a.deliverVerdict(compare.Results(old, new, c.options(c.Threshold)), c.verdictFlags, c.Out)
 }
 
 // readForVerdict passes on the result's warnings, which a verdict does not show.
@@ -97,12 +106,12 @@ func (a *app) readForVerdict(path string) (*results.Result, error) {
 // deliverVerdict prints c, draws it into dir unless that is empty, and returns
 // its exit status.
 func (a *app) deliverVerdict(c *compare.Comparison, f verdictFlags, dir string) error {
-	write := gate.WriteText
+	write := compare.WriteText
 	switch {
 	case f.JSON:
-		write = gate.WriteJSON
+		write = compare.WriteJSON
 	case f.Markdown:
-		write = gate.WriteMarkdown
+		write = compare.WriteMarkdown
 	}
 	if err := write(a.stdout, c); err != nil {
 		return err
@@ -121,7 +130,7 @@ func (a *app) deliverVerdict(c *compare.Comparison, f verdictFlags, dir string) 
 		return nil
 	case c.Verdict == compare.Regression:
 		return exitError{code: exitRegression}
-	case c.Reason == compare.TooNoisy && f.Unsure == "pass":
+	case c.Reason == compare.TooNoisy && valueOf(f.Unsure) == "pass":
 		a.warnf("a regression is not ruled out; passing because of --unsure pass")
 		return nil
 	}

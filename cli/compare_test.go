@@ -83,7 +83,7 @@ func TestBaselineCommands(t *testing.T) {
 		{[]string{"save", tuesday, "--name", "nightly"}, exitUsage, "--add"},
 		{[]string{"save", tuesday, "--name", "nightly", "--add", "--force"}, exitUsage, "--force"},
 		{[]string{"save", tuesday, "--name", "nightly", "--add"}, exitOK, "2 days"},
-		{[]string{"list"}, exitOK, "synthetic-1s-2c  nightly  2"},
+		{[]string{"list"}, exitOK, "synthetic-1s-2c  nightly     2"},
 		{[]string{"save", slower, "--name", "nightly", "--add"}, exitUsage, "Accept the new level with --force"},
 		{[]string{"save", slower, "--name", "nightly", "--add", "--widen"}, exitOK, "cannot judge 4 points"},
 		{[]string{"history", "--out", t.TempDir()}, exitOK, "history-lwlock.png"},

@@ -1,65 +1,92 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
-	"time"
+	"path/filepath"
 
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
+	"github.com/atomstress/atomstress/sweep"
 )
 
-// judge settles a measured sweep, prints the verdict, draws it into dir unless
-// that is empty, and returns its exit status.
-func (a *app) judge(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration, dir string) error {
-	c, err := a.settle(s, old, f, remaining)
-	if err != nil {
+type judgeFunc func(context.Context, sweep.Config, compare.Options) (gate.Outcome, error)
+
+// judgeOf returns nil unless the flags ask for a verdict: on this build against
+// another, or else on the other commands against the first.
+func (c *sweepCmd) judgeOf(config sweep.Config) (judgeFunc, error) {
+	switch {
+	case c.Against != "":
+		return gate.TwoBuilds, nil
+	case c.verdictFlags == verdictFlags{}:
+		return nil, nil
+	}
+	_, err := gate.JudgedCommands(config.Header.Plan)
+	return gate.Commands, err
+}
+
+func (c *sweepCmd) runJudged(a *app, config sweep.Config, judge judgeFunc) error {
+	options := compare.Options{Threshold: float64(c.Threshold)}
+	var build baseline.Build
+	if info, err := os.Stat(c.Against); c.Against != "" && (err != nil || info.IsDir()) {
+		repo, err := baseline.OpenRepository(a.ctx, ".")
+		if err == nil {
+			config.AgainstCommit, err = repo.Resolve(a.ctx, c.Against)
+		}
+		if err != nil {
+			return fmt.Errorf("--against %s names no file, and no revision: %w", text.Shell(c.Against), err)
+		}
+		if build, err = repo.Build(a.ctx, config.AgainstCommit, a.announceBuild); a.ctx.Err() != nil {
+			return a.ctx.Err()
+		} else if err != nil {
+			return a.deliverVerdict(compare.Unjudged(options, compare.CannotRebuild, "%v.", err), c.verdictFlags, "")
+		}
+		config.Against = build.Path
+	}
+	fmt.Fprintf(a.stderr, "time budget %v; %s\n", config.Budget, machine.Using(config.Header.Machine))
+	progress := a.follow(&config)
+	out, err := judge(a.ctx, config, options)
+	progress.end()
+	switch {
+	case err != nil && out.Session != nil:
+		return a.abandon(out.Session, c.verdictWords(), err)
+	case err != nil:
 		return err
 	}
-	return a.deliverVerdict(c, f, dir)
+	out.Notes = append(out.Notes, build.Caveats...)
+	return a.deliverOutcome(out, c.verdictFlags, c.NoPlots)
 }
 
-// settle compares a measured sweep with old, or with its other build if it has
-// one, and measures doubtful points again within the remaining time.
-func (a *app) settle(s gate.Sweep, old *results.Result, f verdictFlags, remaining time.Duration) (*compare.Comparison, error) {
-	return gate.Settle(a.ctx, s, old, f.compareOptions(), remaining, func(points int) {
-		fmt.Fprintf(a.stderr, "measuring %s again\n", text.Count(points, "doubtful point"))
-	})
+// verdictWords returns the flags that ask for the same verdict again.
+func (c *sweepCmd) verdictWords() (words []string) {
+	if c.Against != "" {
+		words = []string{"--against", c.Against}
+	}
+	if c.Against == "" || c.Threshold != 0 {
+		words = append(words, "--threshold", fmt.Sprintf("%.6g%%", 100*cmp.Or(float64(c.Threshold), compare.DefaultThreshold)))
+	}
+	return words
 }
 
-// otherBuild returns the program that --against names: a file, or else a build
-// of that git revision.
-func (a *app) otherBuild(against string) (path string, err error) {
-	if info, err := os.Stat(against); against == "" || err == nil && !info.IsDir() {
-		return against, nil
-	}
-	old := oldCommit{}
-	if old.repo, err = baseline.OpenRepository(a.ctx, "."); err == nil {
-		old.id, err = old.repo.Resolve(a.ctx, against)
-	}
-	if err != nil {
-		return "", fmt.Errorf("--against %s names no file, and no revision: %w", text.Shell(against), err)
-	}
-	if old.program, err = baseline.Running(); err != nil {
-		return "", err
-	}
-	build, err := a.build(old)
-	for _, caveat := range build.Caveats {
-		a.warnf("%s", text.Plain(caveat))
-	}
-	return build.Path, err
-}
+func (a *app) announceBuild(commit string) { fmt.Fprintf(a.stderr, "building commit %.12s\n", commit) }
 
-// oldCommit is this program at a commit that can be built.
-type oldCommit struct {
-	program baseline.Program
-	repo    baseline.Repository
-	id      string
-}
-
-func (a *app) build(old oldCommit) (baseline.Build, error) {
-	return old.program.Build(a.ctx, old.repo, old.id, func() { fmt.Fprintf(a.stderr, "building commit %.12s\n", old.id) })
+// deliverOutcome is [app.deliverVerdict] for a verdict that may have a sweep behind it.
+func (a *app) deliverOutcome(out gate.Outcome, f verdictFlags, noPlots bool) error {
+	plots := ""
+	if s := out.Session; s != nil {
+		fmt.Fprintln(a.stderr, "wrote", text.Plain(filepath.Join(s.Dir(), results.FileName)))
+		if s.Old() != nil {
+			fmt.Fprintln(a.stderr, "wrote", text.Plain(filepath.Join(s.Dir(), sweep.OldFile)))
+		}
+		if !noPlots {
+			plots = s.Dir()
+		}
+	}
+	return a.deliverVerdict(out.Comparison, f, plots)
 }

@@ -63,10 +63,10 @@ func (c *reportCmd) compose(a *app, page io.Writer) error {
 		if err != nil {
 			return err
 		}
-		flags := verdictFlags{Threshold: c.Threshold, Absolute: c.Absolute, OtherMachine: c.OtherMachine}
+		flags := storedFlags{Absolute: c.Absolute, OtherMachine: c.OtherMachine}
 		for i, r := range read {
 			r.Header.Label = summaries[i].Label
-			comparisons = append(comparisons, compare.Results(old, r, flags.compareOptions()))
+			comparisons = append(comparisons, compare.Results(old, r, flags.options(c.Threshold)))
 		}
 	}
 	return report.HTML(page, summaries, comparisons)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -55,8 +56,8 @@ type sweepCmd struct {
 
 	commandFlags `group:"Real programs"`
 
-	Against      string `group:"Two builds" placeholder:"BINARY|REVISION" help:"Interleave with another build, or with a git revision that is built for you. It counts as OLD, and the sweep gives a verdict."`
-	verdictFlags `group:"Two builds"`
+	Against      string `group:"A verdict" placeholder:"BINARY|REVISION" help:"Interleave with another build, or with a git revision that is built for you. It counts as OLD, and the sweep gives a verdict. Without it, the flags below judge each other --command against the first."`
+	verdictFlags `group:"A verdict"`
 }
 
 func (*sweepCmd) Help() string {
@@ -86,24 +87,17 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.DryRun {
+	judge, err := c.judgeOf(config)
+	switch {
+	case err != nil:
+		return err
+	case c.DryRun:
 		return c.describePlan(a, config, typed)
+	case judge != nil:
+		return c.runJudged(a, config, judge)
 	}
-	budget := config.Budget
-	if c.Against != "" {
-		if config.Against, err = a.otherBuild(c.Against); err != nil {
-			return err
-		}
-		durations, err := sweep.Estimate(config)
-		if err != nil {
-			return err
-		}
-		// The rest is for measuring doubtful points again, and a slow workload may take from it.
-		config.Budget = min(budget, max(budget/4, durations.Least))
-		config.Reserve = budget - config.Budget
-	}
-	fmt.Fprintf(a.stderr, "time budget %v; %s\n", budget, machine.Using(config.Header.Machine))
-	progress, out := a.follow(&config), &presenter{app: a, full: c.Full || c.Against != ""}
+	fmt.Fprintf(a.stderr, "time budget %v; %s\n", config.Budget, machine.Using(config.Header.Machine))
+	progress, out := a.follow(&config), &presenter{app: a, full: c.Full}
 	out.watch(&config, progress)
 	session, dir, err := c.open(a, config)
 	if err != nil {
@@ -113,16 +107,10 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 	err = session.Measure(a.ctx)
 	progress.end()
 	if err != nil {
-		return a.abandon(session, dir, c.Against, err)
+		return a.abandon(session, nil, err)
 	}
 	if c.NoPlots {
 		dir.plots = ""
-	}
-	if c.Against != "" {
-		spent, _ := session.Spent()
-		verdict := a.judge(session, nil, c.verdictFlags, budget-spent, dir.plots)
-		fmt.Fprintf(a.stderr, "wrote %s and %s\n", dir.file(results.FileName), dir.file(sweep.OldFile))
-		return errors.Join(session.Close(), verdict, session.Shortfall())
 	}
 	if err := session.Close(); err != nil {
 		return err
@@ -148,17 +136,13 @@ func (c *sweepCmd) open(a *app, config sweep.Config) (*sweep.Session, sweepDir, 
 }
 
 // abandon ends a sweep that cannot go on, and says what is left of it.
-func (a *app) abandon(session *sweep.Session, dir sweepDir, against string, cause error) error {
+func (a *app) abandon(session *sweep.Session, verdictFlags []string, cause error) error {
 	if err := session.Close(); err != nil {
 		a.warnf("%v", err)
 	}
-	fmt.Fprintf(a.stderr, "%d finished series are in %s\n", len(session.Result().Series), dir.file(results.FileName))
+	fmt.Fprintf(a.stderr, "%d finished series are in %s\n", len(session.Result().Series), filepath.Join(session.Dir(), results.FileName))
 	if _, violated := errors.AsType[*sweep.Violation](cause); !violated || session.Result().Header.Plan.Programs != nil {
-		resume := []string{"atomstress", "sweep", "--resume", dir.path}
-		if against != "" {
-			resume = append(resume, "--against", against)
-		}
-		resume = append(resume, command.Flags(session.Result().Header.Plan.Programs)...)
+		resume := slices.Concat([]string{"atomstress", "sweep", "--resume", session.Dir()}, verdictFlags, command.Flags(session.Result().Header.Plan.Programs))
 		fmt.Fprintf(a.stderr, "to finish: %s\n", text.Shell(resume...))
 	}
 	return cause

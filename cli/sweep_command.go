@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/atomstress/atomstress/internal/command"
-	"github.com/atomstress/atomstress/results"
 )
 
 // commandFlags is a [command.Request] as flags.
@@ -21,15 +20,3 @@ type commandFlags struct {
 }
 
 func (f commandFlags) request() command.Request { return command.Request(f) }
-
-func (f commandFlags) recordedIn(p *results.Programs) commandFlags {
-	return commandFlags(f.request().Only(p))
-}
-
-func (f commandFlags) checkRecorded(baselines []storedBaseline) error {
-	var recorded []*results.Programs
-	for _, b := range baselines {
-		recorded = append(recorded, b.Header.Plan.Programs)
-	}
-	return f.request().CheckRecorded(recorded)
-}

@@ -12,7 +12,6 @@ import (
 
 // validate refuses the flags that a [sweep.Request] knows nothing of.
 func (c *sweepCmd) validate() error {
-	judges := c.JSON || c.Markdown || c.Absolute || c.OtherMachine || c.Unsure == "pass"
 	switch {
 	case c.Time != nil && *c.Time == 0:
 		return errors.New("--time 0 is out of range: give more than 0, or leave it out")
@@ -26,8 +25,6 @@ func (c *sweepCmd) validate() error {
 		return errors.New("--resume adds to the sweep's own folder: leave out --out and --force, or use --plan")
 	case c.Force && c.Out == "":
 		return errors.New("--force overwrites a result in --out: name that folder, or leave it out")
-	case c.Against == "" && judges:
-		return errors.New("--json, --markdown, --absolute, --unsure and --other-machine shape the verdict of --against; for a sweep's figures use atomstress export")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -8,18 +9,26 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/plan"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
+
+// ErrUnlikeBuilds is the error for another build that would not time the plan as this one does.
+var ErrUnlikeBuilds = errors.New("the other build cannot be measured beside this one")
 
 // build is one of the binaries that a sweep measures, and its file of results.
 type build struct {
 	name    string
 	program *program
 	offer   *harness.Offer
+	// program was made at copied, for stage. copyCost is the least that making one has taken.
+	copied, copyCost time.Duration
+	stage            int
 
 	file   string
 	writer *results.Writer
@@ -34,6 +43,9 @@ func (s *Session) openBuilds(ctx context.Context) error {
 	if err := s.addBuild(ctx, "this build", self, results.FileName); err != nil {
 		return err
 	}
+	if s.config.simulator == nil && sys.BuiltInNestedCheckout() {
+		s.builds[0].offer.Tool.Commit = "" // It is the outer repository's.
+	}
 	if s.config.Against == "" {
 		return nil
 	}
@@ -41,7 +53,47 @@ func (s *Session) openBuilds(ctx context.Context) error {
 		return fmt.Errorf("--against needs another build of atomstress: %w", err)
 	}
 	if err := timeAlike(s.builds[0].offer, s.builds[1].offer, s.config.Header.Plan, s.config.catalog); err != nil {
-		return fmt.Errorf("cannot compare with %s: %w", s.config.Against, err)
+		return fmt.Errorf("%w: %w", ErrUnlikeBuilds, err)
+	}
+	if s.config.AgainstCommit != "" {
+		s.builds[1].offer.Tool.Commit = s.config.AgainstCommit
+	}
+	return nil
+}
+
+// renewCopies gives the next run new copies of the programs. Where a copy's pages lie
+// in memory changes its speed by up to 2%, which would be a bias if all runs shared
+// one, and is only noise if they do not. Copying gets a small part of the time, but
+// a re-measurement never shares a copy with the runs that called for it.
+func (s *Session) renewCopies() error {
+	const timesItsCost = 25
+	for _, b := range s.builds {
+		began := s.clock.now()
+		if s.config.simulator != nil || b.stage == s.stage && began-b.copied < timesItsCost*b.copyCost {
+			continue
+		}
+		if err := b.program.renew(); err != nil {
+			return fmt.Errorf("cannot make a new copy of %s: %w", b.name, err)
+		}
+		b.copied, b.stage = s.clock.now(), s.stage
+		b.copyCost = min(cmp.Or(b.copyCost, b.copied-began), b.copied-began)
+	}
+	return nil
+}
+
+// sameSetup says why a sweep that began with then cannot go on with b.
+func sameSetup(then results.Header, now results.Machine, b *build) error {
+	switch was := then.Machine; {
+	case !was.SameClass(now):
+		return fmt.Errorf("it was measured on another machine (%s, and this is %s)", was.Class, now.Class)
+	case then.Tool.Harness != b.offer.Tool.Harness:
+		return fmt.Errorf("it was measured by another version of atomstress (harness %d, and this is %d), and only that binary can finish it", then.Tool.Harness, b.offer.Tool.Harness)
+	case then.Tool.Binary != b.offer.Tool.Binary:
+		return fmt.Errorf("it was measured by another binary than %s, and only that one can finish it", b.name)
+	case was.Kernel != now.Kernel:
+		return fmt.Errorf("it was measured on another kernel (%s, and this is %s)", was.Kernel, now.Kernel)
+	case was.Microcode != now.Microcode:
+		return fmt.Errorf("it was measured with other microcode (%s, and this is %s)", was.Microcode, now.Microcode)
 	}
 	return nil
 }
@@ -97,12 +149,12 @@ func (b *build) describe(ctx context.Context) (*harness.Offer, error) {
 }
 
 // timeAlike refuses two builds that would not time the plan in the same way. Their
-// yardsticks may differ, since neither is judged against one.
+// reference workloads may differ, since neither is judged against one.
 func timeAlike(ours, theirs *harness.Offer, p results.Plan, offered plan.Catalog) error {
 	if ours.Tool.Harness != theirs.Tool.Harness {
 		return fmt.Errorf("its harness is version %d and this one's is %d, and they give equal code unequal figures. "+
-			"Give --against the older one's git revision and not its binary: atomstress's own scenarios then run under the newer harness. "+
-			"For a program of your own, build the old commit with this version of atomstress", theirs.Tool.Harness, ours.Tool.Harness)
+			"For a program of your own, commit the upgrade of atomstress by itself, and measure the baseline again at that commit or give it to --against. "+
+			"For atomstress itself, give --against a git revision and not a binary", theirs.Tool.Harness, ours.Tool.Harness)
 	}
 	for _, e := range p.Experiments {
 		menu, ok := theirs.Scenarios[e.Scenario]

@@ -40,8 +40,9 @@ type Config struct {
 	Dir string
 	// Force allows a result in Dir to be overwritten.
 	Force bool
-	// Against is the path of another build to interleave with this one.
-	Against string
+	// Against is the path of another build to interleave with this one, and
+	// AgainstCommit its commit, if it does not record that itself.
+	Against, AgainstCommit string
 
 	// Progress, if set, is called between runs.
 	Progress func(Progress)

@@ -49,6 +49,22 @@ func copyProgram(source io.Reader) (*program, error) {
 	return &program{fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), kept.Fd()), func() { kept.Close() }}, nil
 }
 
+// renew replaces p by a copy of it. The old one goes last, or the new would get its pages.
+func (p *program) renew() error {
+	source, err := os.Open(p.path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	fresh, err := copyProgram(source)
+	if err != nil {
+		return err
+	}
+	p.close()
+	*p = *fresh
+	return nil
+}
+
 func attachNote(cmd *exec.Cmd) harness.Note {
 	fd, err := unix.MemfdCreate("note", unix.MFD_CLOEXEC)
 	if err != nil {

@@ -15,6 +15,9 @@ func ownPath() (string, error) { return os.Executable() }
 
 func copyProgram(source io.Reader) (*program, error) { return copyToTemp(source) }
 
+// renew keeps the copy, since these systems scan each new program before it may run.
+func (*program) renew() error { return nil }
+
 func attachNote(*exec.Cmd) harness.Note { return harness.Note{} }
 
 // launch cannot confine the child here. It ends when its input closes.

@@ -18,6 +18,9 @@ import (
 func (s *Session) run(ctx context.Context, p *point, share time.Duration) error {
 	s.report(p)
 	p.lastShare = share
+	if err := s.renewCopies(); err != nil {
+		return err
+	}
 	r := s.newRun(ctx, p)
 	defer r.stop()
 	return s.explain(ctx, p, r.measure(share-p.overheadCost()))

@@ -147,26 +147,11 @@ func (s *Session) reopen() error {
 	points := byKey(s.points)
 	for _, b := range s.builds {
 		for _, series := range b.result.Series {
+			s.stage = max(s.stage, series.Stage)
 			if p := points[series.Key()]; p != nil {
 				p.nextRun = max(p.nextRun, series.Run+1)
 			}
 		}
-	}
-	return nil
-}
-
-func sameSetup(then results.Header, now results.Machine, b *build) error {
-	for _, fact := range [][3]string{
-		{"machine", then.Machine.Class, now.Class},
-		{"kernel", then.Machine.Kernel, now.Kernel},
-		{"microcode", then.Machine.Microcode, now.Microcode},
-	} {
-		if fact[1] != fact[2] {
-			return fmt.Errorf("it was measured on another %s (%s, and this is %s)", fact[0], fact[1], fact[2])
-		}
-	}
-	if then.Tool.Binary != b.offer.Tool.Binary {
-		return fmt.Errorf("it was measured by another binary than %s", b.name)
 	}
 	return nil
 }

@@ -7,9 +7,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/atomstress/atomstress/bench/gate/target"
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -37,10 +35,10 @@ func losing(variant string, workers int) *results.Result {
 
 func TestOnlyTheSlowedCellCountsAsCaught(t *testing.T) {
 	var got tally
-	for _, new := range []*results.Result{losing("", 0), losing(target.Variant, target.Workers), losing(target.Variant, 8), {}} {
+	for _, new := range []*results.Result{losing("", 0), losing(slowedVariant, slowedWorkers), losing(slowedVariant, 8), {}} {
 		var printed bytes.Buffer
-		var d gate.Document
-		if err := errors.Join(gate.WriteJSON(&printed, compare.Results(testutil.Small(1).Result(), new, compare.Options{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
+		var d compare.Document
+		if err := errors.Join(compare.WriteJSON(&printed, compare.Results(testutil.Small(1).Result(), new, compare.Options{})), json.Unmarshal(printed.Bytes(), &d)); err != nil {
 			t.Fatal(err)
 		}
 		got.add(experiment{code: "slower"}, d)

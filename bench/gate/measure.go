@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/baseline"
+	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -27,8 +29,7 @@ type outcome struct {
 	Took    time.Duration
 }
 
-// measure takes the experiments in turn, so that they all meet the same moods
-// of the machine.
+// measure takes the experiments in turn, so that they all meet the same machine.
 func (s *study) measure(ctx context.Context, deadline time.Time) error {
 	for check := range s.checks {
 		for _, e := range s.experiments {
@@ -37,9 +38,6 @@ func (s *study) measure(ctx context.Context, deadline time.Time) error {
 			}
 			if time.Now().After(deadline) {
 				return nil
-			}
-			if err := errors.Join(s.build(ctx, 0), s.build(ctx, s.loss)); err != nil {
-				return err
 			}
 			if err := s.measureBaseline(ctx, e.plan); err != nil {
 				return err
@@ -61,13 +59,26 @@ func (s *study) binary(loss int) string {
 	return filepath.Join(s.keep, "bin", fmt.Sprintf("atomstress-%d", loss))
 }
 
-// build keeps a binary that exists, so that a study that carries on is of one
-// build. The loss is set by the linker, whose flags --rebuild does not pass on.
-func (s *study) build(ctx context.Context, loss int) error {
-	if _, err := os.Stat(s.binary(loss)); err == nil {
+// build keeps the binaries that exist, so that a study that carries on is of one
+// build. With -trimpath, rebuilding the commit elsewhere finds all in Go's cache.
+func (s *study) build(ctx context.Context) error {
+	const self = "github.com/atomstress/atomstress/bench/gate"
+	if _, err := os.Stat(s.binary(s.loss)); err == nil {
 		return nil
 	}
-	_, err := execute(ctx, "go", "build", "-ldflags", fmt.Sprint("-X main.percent=", loss), "-o", s.binary(loss), "github.com/atomstress/atomstress/bench/gate/slowed")
+	source, err := execute(ctx, "go", "list", "-f", "{{.Dir}}", self)
+	if err != nil {
+		return err
+	}
+	if _, err := execute(ctx, "go", "build", "-trimpath", "-o", s.binary(0), self); err != nil {
+		return err
+	}
+	patch, overlay := filepath.Join(s.keep, "loss.go.txt"), filepath.Join(s.keep, "overlay.json")
+	replacing, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{filepath.Join(strings.TrimSpace(string(source)), "loss.go"): patch}})
+	if err := errors.Join(err, os.WriteFile(overlay, replacing, 0o666), os.WriteFile(patch, fmt.Appendln(nil, "package main; var lossPercent =", s.loss), 0o666)); err != nil {
+		return err
+	}
+	_, err = execute(ctx, "go", "build", "-trimpath", "-overlay", overlay, "-o", s.binary(s.loss), self)
 	return err
 }
 
@@ -113,9 +124,12 @@ func (s *study) check(ctx context.Context, e experiment, dir string) error {
 	if err := os.RemoveAll(dir); err != nil { // what an interrupted check left
 		return err
 	}
-	args := []string{"check", "--dir", s.baselines(e.plan), "--time", s.checkTime.String(), "--out", dir, "--no-plots", "--json"}
-	if e.method == "rebuild" {
-		args = append(args, "--rebuild")
+	args := []string{"check", "--dir", s.baselines(e.plan), "--out", dir, "--no-plots", "--json"}
+	if e.method == "stored" {
+		args = append(args, "--no-rebuild")
+	}
+	if s.checkTime != 0 {
+		args = append(args, "--time", s.checkTime.String())
 	}
 	program := s.binary(0)
 	switch e.code {
@@ -135,6 +149,10 @@ func (s *study) check(ctx context.Context, e experiment, dir string) error {
 	if len(printed) == 0 || invalid != nil {
 		return errors.Join(fmt.Errorf("%s printed no verdict", dir), err)
 	}
+	var verdict compare.Document
+	if json.Unmarshal(printed, &verdict) != nil || e.method == "plain" && !verdict.Paired {
+		return fmt.Errorf("%s did not rebuild the baseline: %s", dir, verdict.Explanation)
+	}
 	return os.WriteFile(filepath.Join(dir, outcomeFile), record, 0o666)
 }
 
@@ -152,7 +170,7 @@ func comeAndGo(ctx context.Context) {
 func execute(ctx context.Context, program string, args ...string) (stdout []byte, err error) {
 	command := exec.CommandContext(ctx, program, args...)
 	var stderr bytes.Buffer
-	command.Stderr = &stderr
+	command.Env, command.Stderr = append(os.Environ(), subjectVariable+"=1"), &stderr
 	if stdout, err = command.Output(); err != nil {
 		err = fmt.Errorf("%s: %w\n%s", command, err, &stderr)
 	}

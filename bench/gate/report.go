@@ -13,9 +13,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/atomstress/atomstress/analysis"
-	"github.com/atomstress/atomstress/bench/gate/target"
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -26,10 +25,10 @@ type tally struct {
 	took                                       time.Duration
 }
 
-func (t *tally) add(e experiment, d gate.Document) {
+func (t *tally) add(e experiment, d compare.Document) {
 	named := false
 	for _, c := range d.Changes {
-		named = named || c.Status == compare.Slower && c.Scenario == target.Scenario && c.Variant == target.Variant && c.Workers == target.Workers
+		named = named || c.Status == compare.Slower && c.Scenario == slowedScenario && c.Variant == slowedVariant && c.Workers == slowedWorkers
 	}
 	t.checks++
 	switch {
@@ -60,7 +59,7 @@ func (s *study) tally(e experiment) (t tally, err error) {
 			return t, nil
 		}
 		var o outcome
-		var d gate.Document
+		var d compare.Document
 		if err := errors.Join(err, json.Unmarshal(record, &o), json.Unmarshal(o.Printed, &d)); err != nil {
 			return t, fmt.Errorf("%s: %w", path, err)
 		}
@@ -82,8 +81,8 @@ func rate(k, n int) string {
 }
 
 func (s *study) report(w io.Writer) error {
-	fmt.Fprint(w, "| Experiment | Pass | Caught | False regression | Cannot judge | Mean time |\n|---|---|---|---|---|--:|\n")
-	peer := ""
+	verdicts := text.NewTable(text.Left("Experiment"), text.Left("Pass"), text.Left("Caught"), text.Left("False regression"), text.Left("Cannot judge"), text.Right("Mean time"))
+	peer := text.NewTable(text.Left("Experiment"), text.Left("Any significant loss"), text.Left("Any beyond 5%"))
 	for _, e := range s.experiments {
 		t, err := s.tally(e)
 		if err != nil {
@@ -96,31 +95,31 @@ func (s *study) report(w io.Writer) error {
 		if e.code == "slower" {
 			caught = rate(t.caught, t.checks)
 		}
-		fmt.Fprintf(w, "| %v | %s | %s | %s | %s | %v |\n", e, rate(t.passed, t.checks), caught, rate(t.mistaken, t.checks), rate(t.unjudged, t.checks), t.meanTime())
+		verdicts.Add(e.String(), rate(t.passed, t.checks), caught, rate(t.mistaken, t.checks), rate(t.unjudged, t.checks), t.meanTime().String())
 		if e.method == "stored" && e.code != "slower" {
-			row, err := s.benchstatRow(e, t.checks)
+			anyLoss, largeLoss, err := s.benchstatAlarms(e, t.checks)
 			if err != nil {
 				return err
 			}
-			peer += row
+			peer.Add(e.String(), rate(anyLoss, t.checks), rate(largeLoss, t.checks))
 		}
 	}
-	if peer != "" {
-		fmt.Fprintf(w, "\nbenchstat's test on the same data, with one sample for each run:\n\n| Experiment | Any significant loss | Any beyond 5%% |\n|---|---|---|\n%s", peer)
+	fmt.Fprint(w, verdicts.Markdown())
+	if len(peer.Rows) > 0 {
+		fmt.Fprintf(w, "\nbenchstat's test on the same data, with one sample for each run:\n\n%s", peer.Markdown())
 	}
 	return nil
 }
 
-func (s *study) benchstatRow(e experiment, checks int) (string, error) {
+func (s *study) benchstatAlarms(e experiment, checks int) (anyLoss, largeLoss int, err error) {
 	old, err := readBaseline(s.baselines(e.plan))
 	if err != nil {
-		return "", err
+		return 0, 0, err
 	}
-	anyLoss, largeLoss := 0, 0
 	for check := range checks {
 		new, err := results.ReadFile(s.checkDir(e, check))
 		if err != nil {
-			return "", err
+			return 0, 0, err
 		}
 		worst := benchstatLoss(old, new)
 		if worst > 0 {
@@ -130,7 +129,7 @@ func (s *study) benchstatRow(e experiment, checks int) (string, error) {
 			largeLoss++
 		}
 	}
-	return fmt.Sprintf("| %v | %s | %s |\n", e, rate(anyLoss, checks), rate(largeLoss, checks)), nil
+	return anyLoss, largeLoss, nil
 }
 
 // benchstatLoss is the worst loss in raw throughput that benchstat's test, from

@@ -86,6 +86,7 @@ func TestRefusalsLeaveTheBaselineAlone(t *testing.T) {
 		{"../up", Create, func(*results.Result) {}, "cannot name"},
 		{"", Replace, func(r *results.Result) { r.Series = nil }, "no measurements"},
 		{"", Replace, func(r *results.Result) { r.Complete = false }, "--resume"},
+		{"", Replace, func(r *results.Result) { r.Header.Plan.Sequential = true }, "atomstress compare"},
 		{"", Replace, func(r *results.Result) { r.Header.Machine.Class = "" }, "machine class"},
 		{"", AddDay, func(r *results.Result) { r.Header.Machine.Kernel = "7.1" }, "kernel"},
 		{"", AddDay, func(r *results.Result) { r.Header.Plan.Calibration = 9 }, "--plan"},

@@ -30,7 +30,7 @@ func (s *source) graftIfOlder(ctx context.Context) error {
 	if s.module != ownModule {
 		return nil
 	}
-	line, _ := Repository(s.tree).Git(ctx, "grep", "-hE", "^const (Harness|Version) = ", "--", "*/buildinfo.go")
+	line, _ := s.repo.git(ctx, "grep", "-hE", "^const (Harness|Version) = [0-9]+$", s.Commit, "--", "*/buildinfo.go", "*/harness/*.go")
 	var name string
 	var version int
 	if _, err := fmt.Sscanf(line, "const %s = %d", &name, &version); err != nil || version >= harness.Version {
@@ -54,7 +54,8 @@ func (s *source) graftIfOlder(ctx context.Context) error {
 	main := filepath.Join(s.dir(), "graft")
 	_, err = s.editModule(ctx, "-module=past", "-require="+ownModule+"@v0.0.0", "-replace="+ownModule+"="+s.todayDir())
 	s.pkg, s.flags = "past/graft", append(slices.Clone(s.flags), "-mod=mod")
-	s.caveats = append(s.caveats, fmt.Sprintf("The commit has harness %d, so its scenarios, locks and atomics run under today's. A change to a scenario's own workload counts as a change in speed.", version))
+	s.usesToday = true
+	s.Caveats = append(s.Caveats, fmt.Sprintf("The commit has harness %d, so its scenarios, locks and atomics run under today's. A change to a scenario's own workload counts as a change in speed.", version))
 	return errors.Join(err, os.WriteFile(filepath.Join(s.dir(), "go.sum"), append(then, now...), 0o666),
 		os.Mkdir(main, 0o777), os.WriteFile(filepath.Join(main, "main.go"), graftMain, 0o666))
 }

@@ -12,19 +12,33 @@ import (
 )
 
 // Committed returns the latest versions of a baseline that git holds, the oldest
-// first. They keep the levels that --force replaced. Outside a repository there
-// are none, and a version that cannot be read is passed over.
-func Committed(ctx context.Context, path string) []*results.Result {
-	repo, name := Repository(filepath.Dir(path)), "./"+filepath.Base(path)
-	log, _ := repo.Git(ctx, "log", "--max-count=100", "--reverse", "--format=%H", "--", name)
-	var versions []*results.Result
-	for _, commit := range strings.Fields(log) {
-		content, _ := repo.Git(ctx, "cat-file", "blob", commit+":"+name)
-		if r, err := results.Read(strings.NewReader(content), name); err == nil {
+// first, under whatever names it had. They keep the levels that --force replaced.
+// Outside a repository there are none. The warnings say why some may be missing.
+func Committed(ctx context.Context, path string) (versions []*results.Result, warnings []string) {
+	repo := Repository(filepath.Dir(path))
+	log, _ := repo.git(ctx, "--literal-pathspecs", "log", "--follow", "--max-count=100", "--diff-filter=d", "--no-show-signature", "--no-relative", "--name-only", "-z", "--format=%H", "--", filepath.Base(path))
+	// Each version is a commit and the file's name in it.
+	for entry := range slices.Chunk(strings.Split(log, "\x00"), 2) {
+		if len(entry) < 2 {
+			break
+		}
+		commit, name := entry[0], strings.TrimPrefix(entry[1], "\n")
+		content, err := repo.git(ctx, "cat-file", "blob", commit+":"+name)
+		var r *results.Result
+		if err == nil {
+			r, err = results.Read(strings.NewReader(content), name)
+		}
+		if err != nil {
+			warnings = append(warnings, fmt.Sprintf("left out the version of commit %.12s: %v", commit, err))
+		} else {
 			versions = append(versions, r)
 		}
 	}
-	return versions
+	if log != "" && repo.shallow(ctx) {
+		warnings = append(warnings, "this clone is shallow, so earlier versions of "+path+" may be missing; run git fetch --unshallow, or check out with fetch-depth: 0")
+	}
+	slices.Reverse(versions)
+	return versions, warnings
 }
 
 // Timeline joins the days of several results, each once and in order of time,

@@ -60,7 +60,7 @@ func join(old, more *results.Result, widen bool) (*results.Result, error) {
 
 // newLevel finds a cell whose speed has changed for good. Another program need
 // only be suspected. The very same one must be proved changed, and grossly so at
-// a contended point, whose spread between days is what a baseline is to learn.
+// a contended point, whose day-to-day variance is what a baseline is to learn.
 func newLevel(old, more *results.Result) (compare.Change, bool) {
 	c := compare.Results(old, more, compare.Options{})
 	sameProgram := old.Header.Tool.Binary != "" && old.Header.Tool.Binary == more.Header.Tool.Binary

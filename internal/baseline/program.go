@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,50 +14,78 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/results"
 )
 
-// Program is a main package, and the way in which it is built.
-type Program struct {
-	pkg, module string
+// program is a main package, and the way in which it is built.
+type program struct {
+	pkg, module  string
+	dependencies []string
 	// flags and env shape the machine code, so another commit gets them too.
 	flags, env []string
-	// linking holds the further flags that it takes to get the very same file.
-	linking []string
+	// profile is the file that guided its optimization, if one did.
+	profile string
+	// stamped reports that it records a commit.
+	stamped bool
 }
 
-// Running describes this program, if the go command is at hand to build it.
-func Running() (Program, error) {
+// running describes this program, if the go command is at hand to build it.
+func running() (program, error) {
 	info, ok := debug.ReadBuildInfo()
 	if !ok || info.Main.Path == "" || info.Path == "command-line-arguments" {
-		return Program{}, errors.New("this program does not record its package; build or run it by its directory, as in go run ./cmd/NAME, and not by its files")
+		return program{}, errors.New("this program does not record its package; build or run it by its directory, as in go run ./cmd/NAME, and not by its files")
 	}
 	if _, err := exec.LookPath("go"); err != nil {
-		return Program{}, errors.New("the go command is not on the PATH; install the Go toolchain, or build the old commit elsewhere and give it to sweep --against")
+		return program{}, errors.New("the go command is not on the PATH; install the Go toolchain, or build the old commit elsewhere and give it to sweep --against")
 	}
-	p := Program{pkg: info.Path, module: info.Main.Path, linking: []string{"-buildvcs=false"}}
+	return describe(info), nil
+}
+
+func describe(info *debug.BuildInfo) program {
+	// The empty setting keeps out an experiment that only the environment asks for.
+	p := program{pkg: info.Path, module: info.Main.Path, env: []string{"GOEXPERIMENT="}}
+	for _, dependency := range info.Deps {
+		p.dependencies = append(p.dependencies, dependency.Path)
+	}
 	for _, s := range info.Settings {
 		switch setting := s.Key + "=" + s.Value; {
-		case slices.Contains([]string{"-tags", "-gcflags", "-asmflags", "-trimpath", "-buildmode"}, s.Key) && setting != "-buildmode=exe":
-			p.flags = append(p.flags, setting)
-		case s.Key == "-ldflags":
-			p.linking = append(p.linking, setting)
+		case s.Key == "-pgo":
+			p.profile = s.Value
 		case s.Key == "vcs":
-			p.linking[0] = "-buildvcs=true"
-		case strings.HasPrefix(s.Key, "GO") || s.Key == "CGO_ENABLED":
+			p.stamped = true
+		case strings.HasPrefix(s.Key, "-") && setting != "-buildmode=exe" && setting != "-compiler=gc":
+			p.flags = append(p.flags, setting)
+		case strings.HasPrefix(s.Key, "GO") || strings.HasPrefix(s.Key, "CGO_"):
 			p.env = append(p.env, setting)
 		}
 	}
-	return p, nil
+	return p
 }
 
-func (p Program) goCommand(ctx context.Context, dir, verb string, args ...string) (string, error) {
+func (p program) goCommand(ctx context.Context, dir, verb string, args ...string) (string, error) {
 	return execute(ctx, dir, p.env, "go", slices.Concat([]string{verb}, p.flags, args)...)
 }
 
-// Commit finds the commit behind a result whose build was not stamped with one,
-// or was stamped as modified for files that are no part of it. That is HEAD if
-// the sources are as committed and build to the checksum that the result holds.
-func (p Program) Commit(ctx context.Context, checksum string) (string, error) {
+// MeasuredCommit returns the commit of the build that a result names: its stamp if
+// that can be believed, or else what the work tree proves.
+func MeasuredCommit(ctx context.Context, tool results.Tool) (string, error) {
+	switch {
+	case CheckStored(tool.Commit) == nil && !sys.InNestedCheckout(".") && !sys.BuiltInNestedCheckout():
+		return tool.Commit, nil
+	case tool.Binary == "":
+		return "", errors.New("the result does not say which program measured it")
+	}
+	p, err := running()
+	if err != nil {
+		return "", err
+	}
+	return p.commit(ctx, tool.Binary)
+}
+
+// commit returns HEAD, if the sources are as committed and build to a checksum.
+func (p program) commit(ctx context.Context, checksum string) (string, error) {
 	listed, err := p.goCommand(ctx, ".", "list", "-f", "{{.Dir}}", p.pkg)
 	if err != nil {
 		return "", errors.New("the program's source is not in this directory's module")
@@ -79,7 +108,11 @@ func (p Program) Commit(ctx context.Context, checksum string) (string, error) {
 		}
 		defer os.RemoveAll(scratch)
 		fresh = filepath.Join(scratch, "program")
-		if _, err := p.goCommand(ctx, ".", "build", append(slices.Clone(p.linking), "-o", fresh, p.pkg)...); err != nil {
+		profile := cmp.Or(p.profile, "off")
+		if profile == "default.pgo" { // -trimpath keeps only the file's name.
+			profile = "auto"
+		}
+		if _, err := p.goCommand(ctx, ".", "build", fmt.Sprint("-buildvcs=", p.stamped), "-pgo="+profile, "-o", fresh, p.pkg); err != nil {
 			return "", err
 		}
 	}
@@ -96,7 +129,7 @@ var goRunPath = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+
 
 // uncommitted returns a source of the program that is not as committed, if any.
 // Results and baselines in the work tree do not count.
-func (p Program) uncommitted(ctx context.Context, repo Repository) (string, error) {
+func (p program) uncommitted(ctx context.Context, repo Repository) (string, error) {
 	const sources = `{{.Dir}}{{"\n"}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
 	listed, err := p.goCommand(ctx, ".", "list", "-deps", "-f", "{{if not .Standard}}"+sources+"{{end}}", p.pkg)
 	if err != nil {
@@ -109,7 +142,7 @@ func (p Program) uncommitted(ctx context.Context, repo Repository) (string, erro
 			used[real] = true
 		}
 	}
-	status, err := repo.Git(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	status, err := repo.git(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	for entry := range strings.SplitSeq(status, "\x00") {
 		name := entry[min(len("XY "), len(entry)):]
 		path := filepath.Join(string(repo), name)

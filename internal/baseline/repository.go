@@ -5,18 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-// This file builds the running program as it was at another commit, from
-// the local git repository and without touching its work tree.
-//
-// A result file supplies a commit's id and nothing else. What is built, and with
-// which flags, comes from the running program.
 
 // Repository is the top directory of a git work tree.
 type Repository string
@@ -25,7 +18,7 @@ type Repository string
 func OpenRepository(ctx context.Context, dirs ...string) (Repository, error) {
 	var failure error
 	for _, dir := range dirs {
-		root, err := Repository(dir).Git(ctx, "rev-parse", "--show-toplevel")
+		root, err := Repository(dir).git(ctx, "rev-parse", "--show-toplevel")
 		if err == nil {
 			return Repository(strings.TrimSpace(root)), nil
 		}
@@ -36,21 +29,26 @@ func OpenRepository(ctx context.Context, dirs ...string) (Repository, error) {
 	return "", fmt.Errorf("run this inside a git clone of the program's source (%w)", failure)
 }
 
-// Git runs git in r and returns what it printed.
-func (r Repository) Git(ctx context.Context, args ...string) (string, error) {
+// git runs git in r and returns what it printed.
+func (r Repository) git(ctx context.Context, args ...string) (string, error) {
 	return execute(ctx, string(r), nil, "git", args...)
 }
 
 // Resolve returns the id of the commit that the user named.
 func (r Repository) Resolve(ctx context.Context, revision string) (string, error) {
-	id, err := r.Git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	id, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err == nil || ctx.Err() != nil {
 		return strings.TrimSpace(id), err
 	}
-	if shallow, _ := r.Git(ctx, "rev-parse", "--is-shallow-repository"); strings.TrimSpace(shallow) == "true" {
+	if r.shallow(ctx) {
 		return "", fmt.Errorf("this clone is shallow and has no commit %q; run git fetch --unshallow, or check out with fetch-depth: 0", revision)
 	}
 	return "", fmt.Errorf("the repository has no commit %q; fetch it, if a rebase or squash has not dropped it", revision)
+}
+
+func (r Repository) shallow(ctx context.Context) bool {
+	answer, _ := r.git(ctx, "rev-parse", "--is-shallow-repository")
+	return strings.TrimSpace(answer) == "true"
 }
 
 var commitID = regexp.MustCompile(`\A[0-9a-f]{7,64}\z`)
@@ -70,8 +68,8 @@ func CheckStored(commit string) error {
 	return nil
 }
 
-// Stored is [Repository.Resolve] for a commit that comes from a file.
-func (r Repository) Stored(ctx context.Context, commit string) (string, error) {
+// stored is [Repository.Resolve] for a commit that comes from a file.
+func (r Repository) stored(ctx context.Context, commit string) (string, error) {
 	if err := CheckStored(commit); err != nil {
 		return "", err
 	}
@@ -80,25 +78,6 @@ func (r Repository) Stored(ctx context.Context, commit string) (string, error) {
 		return "", fmt.Errorf("the baseline's commit %s is a branch or tag here, and not a commit's id; save it again with --commit", commit)
 	}
 	return id, err
-}
-
-// checkOut fills an empty directory with a repository of its own, so that the
-// build is stamped with the commit and nothing is recorded in r.
-func (r Repository) checkOut(ctx context.Context, commit, dir string) error {
-	format, err := r.Git(ctx, "rev-parse", "--show-object-format")
-	if err != nil {
-		return err
-	}
-	for _, args := range [][]string{
-		{"init", "--quiet", "--object-format=" + strings.TrimSpace(format)},
-		{"-c", "protocol.version=2", "fetch", "--quiet", "--depth=1", "--no-tags", string(r), commit},
-		{"-c", "core.hooksPath=" + os.DevNull, "checkout", "--quiet", "--detach", commit},
-	} {
-		if _, err := Repository(dir).Git(ctx, args...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // execute keeps out the variables with which a hook would turn git, and go with

@@ -46,7 +46,7 @@ func Save(dir, name string, r *results.Result, mode Mode) (Saved, error) {
 	if name == "" {
 		name = text.FileName(cmp.Or(r.Header.Plan.Preset, "default"))
 	}
-	if err := cmp.Or(CheckName(name), checkFit(r)); err != nil {
+	if err := cmp.Or(checkName(name), checkFit(r)); err != nil {
 		return Saved{}, err
 	}
 	unlock, err := lock(dir)
@@ -60,7 +60,7 @@ func Save(dir, name string, r *results.Result, mode Mode) (Saved, error) {
 	}
 	class := text.FileName(r.Header.Machine.Class)
 	saved, exists := Saved{File: File{class, name, filepath.Join(dir, class, name+extension)}}, false
-	for _, file := range FiledFor(files, r.Header.Machine) {
+	for _, file := range filedFor(files, r.Header.Machine) {
 		if file.Name == name {
 			saved.File, exists = file, true
 		} else {
@@ -115,6 +115,8 @@ func checkFit(r *results.Result) error {
 	switch {
 	case !slices.ContainsFunc(r.Series, func(s results.Series) bool { return s.Variant != results.Yardstick }):
 		return errors.New("the result holds no measurements, so it cannot be a baseline")
+	case r.Header.Plan.Sequential:
+		return errors.New("check cannot run Go benchmark text again, so it cannot be a baseline; keep the text, and judge a later run with atomstress compare OLD.txt NEW.txt")
 	case !r.Complete:
 		return errors.New("the result is truncated or its sweep did not finish, so it cannot be a baseline; finish it with sweep --resume")
 	case r.Header.Machine.Class == "":

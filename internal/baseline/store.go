@@ -26,8 +26,8 @@ type File struct {
 	Class, Name, Path string
 }
 
-// CheckName rejects a name that would not be a plain file name everywhere.
-func CheckName(name string) error {
+// checkName rejects a name that would not be a plain file name everywhere.
+func checkName(name string) error {
 	if name != text.FileName(name) {
 		return fmt.Errorf("%q cannot name a baseline: use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit", name)
 	}
@@ -64,9 +64,9 @@ func List(dir string) ([]File, error) {
 	return files, nil
 }
 
-// FiledFor picks the files that stand under a machine's class, or under the name
+// filedFor picks the files that stand under a machine's class, or under the name
 // that the class once had, one for each name.
-func FiledFor(files []File, m results.Machine) []File {
+func filedFor(files []File, m results.Machine) []File {
 	var found []File
 	for _, class := range []string{m.Class, cmp.Or(m.FormerClass, m.Class)} {
 		for _, file := range files {

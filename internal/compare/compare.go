@@ -1,5 +1,10 @@
-// Package compare judges whether one set of runs is slower than another. It measures
-// nothing, and does not care where the runs came from.
+// Package compare judges whether one set of runs is slower than another, and writes
+// the verdict for terminals, pull requests and scripts. It measures nothing, and does
+// not care where the runs came from.
+//
+// The unit of judgement is a [Cell], and the unit of evidence a run. Runs that were
+// interleaved are compared in pairs. Runs of different days are each taken against
+// the reference workload that ran beside them.
 package compare
 
 import (
@@ -11,12 +16,10 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-const defaultThreshold = 0.05
-
 // Options adjusts [Results]. The zero value is the command's default.
 type Options struct {
 	// Threshold is the smallest loss that matters, as a fraction between 0
-	// and 1. Zero means 5%.
+	// and 1. Zero means [DefaultThreshold].
 	Threshold float64
 	// Absolute judges raw throughput, so that a slower machine is a regression.
 	Absolute bool
@@ -25,7 +28,15 @@ type Options struct {
 	// Interleaved says that the results are the two halves of one sweep. That
 	// goes without saying if they share an ID and come from different builds.
 	Interleaved bool
+	// Baseline, if set, is the result whose commit was rebuilt to give the old
+	// one. All its cells must have been measured again.
+	Baseline *results.Result
 }
+
+// DefaultThreshold is the smallest loss that matters, unless the user says.
+const DefaultThreshold = 0.05
+
+func (o Options) threshold() float64 { return cmp.Or(o.Threshold, DefaultThreshold) }
 
 // Verdict is the answer for a whole comparison.
 type Verdict string
@@ -44,6 +55,8 @@ type Reason string
 const (
 	NoBaseline       Reason = "no-baseline"
 	NoCommonPoint    Reason = "no-common-point"
+	NotMeasured      Reason = "not-measured"
+	NoReference      Reason = "no-reference"
 	OtherClass       Reason = "other-machine-class"
 	OtherHarness     Reason = "other-harness"
 	OtherCalibration Reason = "other-calibration"
@@ -54,19 +67,33 @@ const (
 	TooNoisy         Reason = "too-noisy"
 )
 
-// Status is the answer for one variant at one point.
+// Status is the answer for one cell.
 type Status string
 
 // The statuses.
 const (
 	// Slower is surely a loss, and estimated beyond the threshold. Between
-	// interleaved builds it is enough that it may well be that large.
+	// interleaved runs it is enough that it may well be that large.
 	Slower Status = "slower"
 	// Faster is the same for a gain.
 	Faster Status = "faster"
 	// Same rules out a loss beyond the threshold.
 	Same   Status = "same"
 	Unsure Status = "unsure"
+)
+
+// Need is how much a cell would gain from more runs.
+type Need int
+
+// The needs, in rising order.
+const (
+	// NoNeed is for a cell that is settled, or that more runs would not settle.
+	NoNeed Need = iota
+	// Narrow is for a cell that passes, but not clearly enough to stop early.
+	Narrow
+	Open
+	// Suspect is for a loss that has been seen and not yet confirmed.
+	Suspect
 )
 
 // Comparison is the outcome of [Results].
@@ -78,8 +105,9 @@ type Comparison struct {
 	// Explanation gives the verdict, and any remedy, in a sentence or two.
 	Explanation string
 	Threshold   float64
-	// Paired reports that the two builds took turns in one sweep.
-	Paired bool
+	// Paired reports that the two sides were interleaved in one sweep, and Rebuilt
+	// that the old one is a baseline's commit.
+	Paired, Rebuilt bool
 	// Changes has every variant at every common point, the worst first.
 	Changes []Change
 	// OnlyOld and OnlyNew list what the other result lacks.
@@ -87,9 +115,6 @@ type Comparison struct {
 	Differences      []Difference
 	// Notes holds sentences that qualify the verdict.
 	Notes []string
-
-	// measured is about how long the new side took.
-	measured time.Duration
 }
 
 // Cell is one variant at one point.
@@ -106,34 +131,24 @@ type Change struct {
 	Cell
 	Status Status
 	// Value is the change as a fraction, negative for a loss. Low and High
-	// bound its 95% interval, and are -1 and +Inf with too few processes for one.
+	// bound its 95% interval, and are -1 and +Inf with too few runs for one.
 	Value, Low, High float64
-	// Against is the variant, usually the yardstick, whose change is discounted
-	// from Value. It is empty for a change in raw throughput.
-	Against string
+	// Relative reports that the reference workload's change is discounted from Value.
+	Relative bool
 	// OldRate and NewRate are raw operations per second.
 	OldRate, NewRate float64
-	// OldRuns and NewRuns count child processes.
 	OldRuns, NewRuns int
-	// Confirmed reports that fresh processes, run after the planned ones,
-	// agree that the cell is slower or faster.
+	// Confirmed reports a loss that was found again in runs made after it was seen.
 	Confirmed bool
+	Need      Need
 	// More is, for an unsure cell, about how many times as much measuring would
 	// settle it. It is +Inf if no amount would.
 	More float64
 	// Visible is the smallest loss that the interval could have told from none.
 	Visible float64
-	// Hidden is, for a cell that passed without a yardstick to vouch for it, the
-	// largest loss that all variants could have shared unseen. One means any.
-	Hidden float64
-	// Unsettled reports a cell that is unsure because its rate, on one side, still
-	// depends on how long the work has run.
-	Unsettled bool
-	// Rebuilt reports a change between interleaved builds in a comparison of
-	// stored numbers. See [Comparison.SettledBy].
-	Rebuilt bool
-
-	fewDays bool
+	// StillChanging reports a cell that is unsure because its rate, on one side,
+	// still depends on how long the work has run.
+	StillChanging bool
 }
 
 // Bounded reports whether the change has an interval.
@@ -155,6 +170,10 @@ func (c *Comparison) Count(status Status) int {
 	return n
 }
 
+// Judged reports whether the verdict follows from the changes, with nothing about
+// the two results that puts them all in doubt.
+func (c *Comparison) Judged() bool { return c.Reason == "" || c.Reason == TooNoisy }
+
 // Visible returns the smallest loss that c could have seen at every cell, as a
 // fraction. One means that somewhere it could have seen none.
 func (c *Comparison) Visible() float64 {
@@ -163,49 +182,47 @@ func (c *Comparison) Visible() float64 {
 	}
 	visible := 0.0
 	for _, change := range c.Changes {
-		visible = max(visible, change.Visible, change.Hidden)
+		visible = max(visible, change.Visible)
 	}
 	return visible
 }
 
-// Results judges whether the code that measured new is slower than the code
-// that measured old. Each child process counts as one observation, and the
-// chance of a false regression is held to 0.5% over all cells together.
+// Results judges whether the code that measured new is slower than the code that
+// measured old. Each run counts as one observation, and the chance of a false
+// regression is held to 0.25% over all cells together.
 func Results(old, new *results.Result, o Options) *Comparison {
-	// Benchmarks that ran one after another have only their raw rates.
-	o.Absolute = o.Absolute || old.Header.Plan.Sequential && new.Header.Plan.Sequential
 	c := &Comparison{
-		Old: old.Header, New: new.Header,
-		Threshold:   cmp.Or(o.Threshold, defaultThreshold),
+		Old: old.Header, New: new.Header, Threshold: o.threshold(),
 		Paired:      o.Interleaved || twoBuildsOfOneSweep(old.Header, new.Header),
+		Rebuilt:     o.Baseline != nil,
 		Differences: SetupDifferences(old.Header, new.Header),
 	}
-	before, after := gatherPoints(old), gatherPoints(new)
+	before, after := gather(old), gather(new)
 	c.OnlyOld, c.OnlyNew = before.cellsMissingFrom(after), after.cellsMissingFrom(before)
-
-	var all opsTally
-	for _, s := range new.Series {
-		all.ns += tallyOf(s).ns
+	if c.Rebuilt {
+		c.OnlyOld = gather(o.Baseline).cellsMissingFrom(after)
 	}
-	c.measured = max(new.Header.Plan.Time, time.Duration(min(all.ns, 1e18)))
+	// Results such as Go benchmark text have only their raw rates.
+	o.Absolute = o.Absolute || !before.hasReference() && !after.hasReference()
 
-	h := newHearing(c, o, before, after)
-	for _, p := range h.points {
+	j := newJudge(c, o, before, after)
+	j.measured = max(new.Header.Plan.Time, time.Duration(min(after.ns, 1e18)))
+	for _, p := range j.points {
 		for _, variant := range p.variants {
-			c.Changes = append(c.Changes, h.judge(p, variant))
+			c.Changes = append(c.Changes, j.change(p, variant))
 		}
 	}
-	c.sortChanges()
-	c.Notes = h.notes(old, new)
-	h.verdict(old, new)
-	return c
-}
-
-func (c *Comparison) sortChanges() {
 	severity := map[Status]int{Slower: 0, Unsure: 1, Same: 2, Faster: 3}
 	slices.SortStableFunc(c.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(severity[a.Status], severity[b.Status]), cmp.Compare(a.Value, b.Value))
 	})
+	j.verdict(old, new)
+	c.Notes = j.notes(old, new)
+	if rises := allocationRises(old, new, c.Threshold); len(rises) > 0 {
+		c.Notes = append(rises, c.Notes...)
+		c.Explanation += " Heap use rose, which the verdict does not cover: see the notes."
+	}
+	return c
 }
 
 func twoBuildsOfOneSweep(old, new results.Header) bool {

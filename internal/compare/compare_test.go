@@ -85,8 +85,9 @@ func TestCompareAttributesChanges(t *testing.T) {
 		{name: "a slow day that is harder on two variants", change: factors{"": 0.7, "b": 0.935, "c": 0.935}, open: true, machineChanged: true},
 		{name: "two CPUs became one core", change: factors{"@2": 2.3, "b@2": 0.85}, open: true, machineChanged: true},
 		{name: "one variant on a fast day", change: factors{"": 1.4, "b": 0.9}, slower: "b", machineChanged: true},
-		{name: "only the yardstick gains", change: factors{"yardstick": 1.3}, machineChanged: true},
+		{name: "only the yardstick gains", change: factors{"yardstick": 1.3}, open: true, machineChanged: true},
 		{name: "only the yardstick loses", change: factors{"yardstick": 0.7}, machineChanged: true},
+		{name: "the reference lost more than the variants", change: factors{"": 0.9, "yardstick": 0.7}, open: true, machineChanged: true},
 		{name: "a small move excuses no collapse", change: factors{"": 0.5, "yardstick": 1.84}, slower: "abcd", machineChanged: true},
 		{name: "dearer sharing hits unlike code unalike", change: factors{"@2": 0.4, "a@2": 0.8, "b@2": 0.8}, open: true, machineChanged: true},
 		{name: "one variant while sharing is dearer", change: factors{"@2": 0.4, "a@2": 0.7, "b@2": 0.8}, open: true, machineChanged: true},
@@ -113,7 +114,7 @@ func TestCompareAttributesChanges(t *testing.T) {
 	}
 }
 
-func TestATrendThatTheControlSharesUnsettlesNothing(t *testing.T) {
+func TestATrendThatTheControlSharesIsNoDoubt(t *testing.T) {
 	ramped := func(seed uint64, variants ...string) *results.Result {
 		r := fourVariants(seed).Result()
 		for i := range r.Series {
@@ -166,6 +167,7 @@ func TestCompareCannotJudge(t *testing.T) {
 	keep := func(r *results.Result, wanted func(results.Series) bool) {
 		r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return !wanted(s) })
 	}
+	fewerWorkers := func(_, new *results.Result) { keep(new, func(s results.Series) bool { return s.Workers < 8 }) }
 	newKernel := func(_, new *results.Result) { new.Header.Machine.Kernel = "7.1" }
 	otherClass := func(_, new *results.Result) { new.Header.Machine.Class = "other" }
 	otherLevel := func(old, new *results.Result) {
@@ -195,6 +197,27 @@ func TestCompareCannotJudge(t *testing.T) {
 			keep(old, func(s results.Series) bool { return s.Workers < 4 })
 			keep(new, func(s results.Series) bool { return s.Workers >= 4 })
 		}, want: "no-common-point"},
+		{name: "a variant has vanished", edit: func(_, new *results.Result) { keep(new, func(s results.Series) bool { return s.Variant != "c" }) }, want: "not-measured", mention: "c at lwlock"},
+		{name: "a point has vanished", edit: fewerWorkers, want: "not-measured", mention: "workers=8"},
+		{name: "a loss beside what has vanished", change: factors{"a": 0.8}, edit: fewerWorkers, want: "regression"},
+		{name: "a new point", edit: func(old, new *results.Result) { fewerWorkers(new, old) }, want: "pass"},
+		{name: "another class has other worker counts", edit: func(old, new *results.Result) {
+			otherClass(old, new)
+			fewerWorkers(old, new)
+		}, options: compare.Options{OtherMachine: true}, want: "pass"},
+		{name: "both builds lack what the baseline has", edit: func(old, new *results.Result) {
+			fewerWorkers(old, new)
+			fewerWorkers(new, old)
+		}, options: compare.Options{Interleaved: true, Baseline: fourVariants(3).Result()}, want: "not-measured"},
+		{name: "the new side has no reference", edit: func(_, new *results.Result) {
+			keep(new, func(s results.Series) bool { return s.Variant != results.Yardstick })
+		}, want: "no-reference"},
+		{name: "a time against a rate", edit: func(old, new *results.Result) {
+			old.Header.Plan.Programs, new.Header.Plan.Programs = &results.Programs{}, &results.Programs{Duration: "(.*)"}
+		}, want: "no-common-point", mention: "patterns"},
+		{name: "a prefix that only one side read", change: factors{"a": 500}, edit: func(old, new *results.Result) {
+			old.Header.Plan.Programs, new.Header.Plan.Programs = &results.Programs{Rate: "(.*)"}, &results.Programs{Rate: "(.*)", Scaled: true}
+		}, want: "no-common-point", mention: "prefix"},
 		{name: "truncated baseline", edit: func(old, _ *results.Result) { old.Complete = false }, want: "incomplete", mention: "old"},
 		{name: "interrupted sweep", edit: func(_, new *results.Result) { new.Complete = false }, want: "incomplete", mention: "new"},
 		{name: "another class", edit: otherClass, want: "other-machine-class", mention: "--other-machine"},
@@ -213,8 +236,9 @@ func TestCompareCannotJudge(t *testing.T) {
 			new.Header.Plan.Calibration = 900
 			old.Series[0].Params["hold"], new.Series[0].Params["hold"] = "0", "0" // the series of a curve share one map
 		}, want: "pass", mention: "--plan"},
-		{name: "another yardstick", change: factors{"yardstick": 3}, edit: otherYardstick, want: "pass", mention: "no yardstick in common"},
-		{name: "another yardstick, all slower", change: factors{"": 0.8}, edit: otherYardstick, want: "too-noisy", mention: "would not settle"},
+		{name: "another yardstick", change: factors{"yardstick": 3}, edit: otherYardstick, want: "no-reference", mention: "--absolute"},
+		{name: "another yardstick, absolutely", edit: otherYardstick, options: compare.Options{Absolute: true}, want: "pass"},
+		{name: "another yardstick, all slower", change: factors{"": 0.8}, edit: otherYardstick, want: "no-reference"},
 		{name: "another yardstick, one slower", change: factors{"b": 0.8}, edit: otherYardstick, want: "regression"},
 		{name: "one process preempted throughout", edit: func(_, new *results.Result) { clear(new.Series[0].Ops) }, want: "pass"},
 		{name: "a fast day is no cover for noise", change: factors{"": 2}, edit: func(_, new *results.Result) {
@@ -228,14 +252,14 @@ func TestCompareCannotJudge(t *testing.T) {
 		}, want: "too-noisy"},
 		{name: "another level", change: factors{"b": 0.8}, edit: otherLevel, want: "other-level", mention: "GOARM64=v8.0 and the new one GOARM64=v8.1"},
 		{name: "another level, no slower", edit: otherLevel, want: "pass"},
-		{name: "unsettled, and slower", change: factors{"b": 0.8}, edit: unsettled, want: "too-noisy", mention: "unsettled"},
-		{name: "unsettled, and the same", edit: unsettled, want: "too-noisy", mention: "unsettled"},
+		{name: "unsettled, and slower", change: factors{"b": 0.8}, edit: unsettled, want: "too-noisy", mention: "still changing"},
+		{name: "unsettled, and the same", edit: unsettled, want: "too-noisy", mention: "still changing"},
 		{name: "unsettled beside a loss", change: factors{"a": 0.8}, edit: unsettled, want: "regression"},
 		{name: "another class hides a shared loss", change: factors{"": 2 * 0.73, "yardstick": 1 / 0.73}, edit: otherClass, options: compare.Options{OtherMachine: true}, want: "too-noisy"},
-		{name: "a fast day could hide a shared loss", change: factors{"yardstick": 1 / 0.73}, edit: func(_, _ *results.Result) {}, want: "pass", mention: "shared by all variants"},
-		{name: "one program cannot lose to itself", change: factors{"b": 0.9}, edit: func(old, new *results.Result) {
+		{name: "a fast day could hide a shared loss", change: factors{"yardstick": 1 / 0.73}, edit: func(_, _ *results.Result) {}, want: "too-noisy", mention: "change in the machine"},
+		{name: "one program is judged like any two", change: factors{"b": 0.9}, edit: func(old, new *results.Result) {
 			old.Header.Tool.Binary, new.Header.Tool.Binary = "same", "same"
-		}, options: compare.Options{Interleaved: true}, want: "too-noisy", mention: "same program"},
+		}, options: compare.Options{Interleaved: true}, want: "regression"},
 		{name: "one process", edit: func(_, new *results.Result) { keep(new, func(s results.Series) bool { return s.Run == 0 }) }, want: "too-noisy", mention: "--time"},
 		{name: "one round", edit: func(_, new *results.Result) {
 			for i, s := range new.Series {
@@ -251,7 +275,7 @@ func TestCompareCannotJudge(t *testing.T) {
 			for _, s := range slices.Concat(old.Series, new.Series) {
 				clear(s.Ops)
 			}
-		}, want: "too-noisy"},
+		}, options: compare.Options{Absolute: true}, want: "too-noisy"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			old, new := fourVariants(1).Result(), tc.change.applyTo(fourVariants(2)).Result()
@@ -260,7 +284,7 @@ func TestCompareCannotJudge(t *testing.T) {
 			if outcomeOf(c) != tc.want || !strings.Contains(wordsOf(c), tc.mention) {
 				t.Errorf("%s: %s", outcomeOf(c), wordsOf(c))
 			}
-			if strings.Contains(c.Explanation, "ruled out") && (c.Visible() > c.Threshold || tc.options.OtherMachine) {
+			if c.Verdict == compare.Pass && c.Visible() > c.Threshold {
 				t.Errorf("it could see only %g: %s", c.Visible(), c.Explanation)
 			}
 			for _, change := range c.Changes {
@@ -326,16 +350,33 @@ func later(r, more *results.Result, stage, day int) *results.Result {
 	return &joined
 }
 
-func TestCompareNeedsFreshProcessesToAgree(t *testing.T) {
-	old, planned := fourVariants(1).Result(), factors{"b": 0.7}.applyTo(fourVariants(2))
-	planned.Runs = 60
-	c := compare.Results(old, later(planned.Result(), fourVariants(3).Result(), 1, 0), compare.Options{})
-	if c.Verdict != compare.Pass {
-		t.Errorf("a loss that did not come back: %s", c.Explanation)
-	}
-	c = compare.Results(old, later(planned.Result(), factors{"b": 0.7}.applyTo(fourVariants(3)).Result(), 1, 0), compare.Options{})
-	if c.Verdict != compare.Regression || !c.Changes[0].Confirmed {
-		t.Errorf("a loss that came back: %s %+v", c.Explanation, c.Changes[0])
+func TestOnlyRunsAfterTheAccusationConfirmIt(t *testing.T) {
+	for name, tc := range map[string]struct {
+		// b is the speed of that variant in each stage.
+		b         []float64
+		want      compare.Status
+		confirmed bool
+	}{
+		"never measured again":                {[]float64{0.7}, compare.Slower, false},
+		"a loss that came back":               {[]float64{0.7, 0.7}, compare.Slower, true},
+		"a loss that did not":                 {[]float64{0.7, 1}, compare.Same, false},
+		"accused only by the last stage":      {[]float64{0.97, 0.8}, compare.Slower, false},
+		"accused late, and then not repeated": {[]float64{0.97, 0.8, 1}, compare.Same, false},
+		"accused late, and then repeated":     {[]float64{0.97, 0.8, 0.8}, compare.Slower, true},
+	} {
+		for _, paired := range []bool{false, true} {
+			old, new := &results.Result{Complete: true}, &results.Result{Complete: true}
+			for stage, b := range tc.b {
+				before, after := fourVariants(uint64(2*stage)), factors{"b@1": b}.applyTo(fourVariants(uint64(2*stage+1)))
+				before.Runs, after.Runs = 30, 30
+				old, new = later(old, before.Result(), stage, 0), later(new, after.Result(), stage, 0)
+			}
+			c := compare.Results(old, new, compare.Options{Interleaved: paired})
+			got := c.Changes[slices.IndexFunc(c.Changes, func(c compare.Change) bool { return c.Variant == "b" && c.Workers == 1 })]
+			if got.Status != tc.want || got.Confirmed != tc.confirmed || (got.Need == compare.Suspect) != (tc.want == compare.Slower && !tc.confirmed) {
+				t.Errorf("%s, paired %v: %+v", name, paired, got)
+			}
+		}
 	}
 }
 
@@ -364,18 +405,6 @@ func TestCompareAdvisesEnoughTime(t *testing.T) {
 	before.Runs, after.Runs = before.Runs*int(more), after.Runs*int(more)
 	if c := compare.Results(before.Result(), after.Result(), compare.Options{}); c.Verdict != compare.Pass {
 		t.Errorf("after %g times as much: %s", more, c.Explanation)
-	}
-}
-
-func TestProcessRatesAreTotals(t *testing.T) {
-	rates := compare.ProcessRates([]results.Series{
-		{Ops: []uint64{100, 100, 100, 100}, NS: []int64{1e9, 1e9, 1e9, 5e9}},
-		{Ops: []uint64{100, 100, 0, 100}, NS: []int64{1e9, 1e9, 1e9, 1e9}},
-		{Ops: []uint64{0}, NS: []int64{1e9}},
-		{},
-	})
-	if !slices.Equal(rates, []float64{50, 75, 0, 0}) {
-		t.Errorf("rates %v", rates)
 	}
 }
 
@@ -419,26 +448,11 @@ func days(levels ...float64) *results.Result {
 func TestLimitsNameWhatStoredNumbersCannotJudge(t *testing.T) {
 	for want, r := range map[string]*results.Result{"[2 4 8]": days(1), "[]": days(1, 1, 1), "[4]": days(1, 0.93, 1.07)} {
 		workers := []int{}
-		for _, limit := range compare.Limits(r, 0) {
+		for _, limit := range compare.Limits(r, compare.Options{}) {
 			workers = append(workers, limit.Workers)
 		}
 		if fmt.Sprint(workers) != want {
-			t.Errorf("want %s, got %v", want, compare.Limits(r, 0))
-		}
-	}
-}
-
-func TestTwoBuildsSettleOnlyWhatIsDoubtful(t *testing.T) {
-	stored := compare.Results(days(1, 0.93, 1.07), fourVariants(9).Result(), compare.Options{})
-	if doubtful := stored.Doubtful(); len(doubtful) != 1 || doubtful[0].Variant != "b" || doubtful[0].Workers != 4 {
-		t.Fatalf("doubtful: %v", doubtful)
-	}
-	for factor, want := range map[float64]compare.Verdict{1: compare.Pass, 0.9: compare.Regression} {
-		old := fourVariants(10)
-		old.Header.Plan.Experiments[0].Variants, old.Header.Plan.Experiments[0].Counts = []string{"b"}, []int{4}
-		c := stored.SettledBy(compare.Results(old.Result(), factors{"b": factor}.applyTo(old).Result(), compare.Options{Interleaved: true}))
-		if c.Verdict != want || len(c.Changes) != 16 || !slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return c.Rebuilt }) {
-			t.Errorf("at %g: %s", factor, c.Explanation)
+			t.Errorf("want %s, got %v", want, compare.Limits(r, compare.Options{}))
 		}
 	}
 }
@@ -472,22 +486,74 @@ func ExampleResults() {
 	// Output: regression: tuned at lwlock place=cores sched=kernel workers=8 is slower, -10%
 }
 
-func TestACommandIsNotMovedByItsPeer(t *testing.T) {
+func TestACommandMustPassOnItsOwnRate(t *testing.T) {
 	commands := func(seed uint64) testutil.Spec {
 		s := fourVariants(seed)
-		s.Header.Plan.Experiments[0].Variants = []string{"a", "b"}
+		s.Header.Plan.Experiments[0].Variants = []string{"a", "b:size=2"}
 		s.Header.Plan.Programs = &results.Programs{Commands: []results.Command{{Name: "a"}, {Name: "b"}}}
 		return s
 	}
-	for _, change := range []factors{{"b": 2, "yardstick": 1.3}, {"b": 0.5, "yardstick": 0.7}, {"b": 0.5}, {"b": 2}} {
-		c := compare.Results(commands(1).Result(), change.applyTo(commands(2)).Result(), compare.Options{})
+	for _, tc := range []struct {
+		b, reference float64
+		want         compare.Verdict
+		// shown is the change in b's rows.
+		shown float64
+	}{
+		{1, 1, compare.Pass, 0}, {2, 1, compare.Pass, 1}, {1, 0.7, compare.Pass, 0},
+		{0.5, 1, compare.Regression, -0.5}, {0.5, 0.7, compare.Regression, -0.5},
+		{0.9, 0.7, compare.CannotJudge, -0.1}, {0.9, 0.9, compare.CannotJudge, -0.1}, {1, 1.4, compare.CannotJudge, 1/1.4 - 1},
+	} {
+		c := compare.Results(commands(1).Result(), factors{"b:size=2": tc.b, "yardstick": tc.reference}.applyTo(commands(2)).Result(), compare.Options{})
+		if c.Verdict != tc.want || strings.Contains(wordsOf(c), "--rebuild") {
+			t.Errorf("%+v: %s", tc, wordsOf(c))
+		}
 		for _, row := range c.Changes {
-			if row.Variant == "a" && (row.Status != compare.Same || math.Abs(row.Value) > 0.05) {
-				t.Errorf("%v: a is %s by %.2f against %q", change, row.Status, row.Value, row.Against)
+			if row.Variant == "a" && (row.Status == compare.Slower || row.Status == compare.Faster) || row.Variant != "a" && math.Abs(row.Value-tc.shown) > 0.04 {
+				t.Errorf("%+v: %+v", tc, row)
 			}
 		}
-		if strings.Contains(wordsOf(c), "--rebuild") || (variantsWith(c, compare.Slower) == "b") != (change["b"] < 1) {
-			t.Errorf("%v: %s", change, wordsOf(c))
+	}
+}
+
+func TestARiseInHeapUseIsNamed(t *testing.T) {
+	using := func(ops uint64, allocs ...uint64) *results.Result {
+		r := fourVariants(1).Result()
+		for _, n := range allocs {
+			r.Profiles = append(r.Profiles, results.Profile{Point: r.Series[0].Point, Variant: "a", Usage: &results.Usage{Ops: ops, Allocs: &n}})
 		}
+		return r
+	}
+	for _, tc := range []struct {
+		old, new *results.Result
+		want     string
+	}{
+		{using(1, 0, 0), using(1, 7, 7), "from 0 to 7."},
+		{using(1, 2), using(1, 3), "from 2 to 3."},
+		{using(1, 7), using(1, 0), ""},
+		{using(1, 1000), using(1, 1001), ""},
+		{using(1, 2, 3), using(1, 3, 4), ""},
+		{using(1e6, 0), using(1e6, 40), ""},
+		{using(1), using(1, 7), ""},
+	} {
+		c := compare.Results(tc.old, tc.new, compare.Options{})
+		if words := wordsOf(c); strings.Contains(words, "rose") != (tc.want != "") || !strings.Contains(words, tc.want) {
+			t.Errorf("want %q in %s", tc.want, words)
+		}
+	}
+}
+
+// Counting allocations stands in for timing.
+func TestWorkGrowsWithTheNumberOfVariantsAndNotItsSquare(t *testing.T) {
+	work := func(variants int) float64 {
+		s := fourVariants(1)
+		s.Rounds, s.Header.Plan.Experiments[0].Counts = 1, []int{2}
+		for i := range variants {
+			s.Header.Plan.Experiments[0].Variants = append(s.Header.Plan.Experiments[0].Variants, fmt.Sprint(i))
+		}
+		r := s.Result()
+		return testing.AllocsPerRun(1, func() { compare.Results(r, r, compare.Options{}) })
+	}
+	if few, many := work(100), work(400); many > 5*few {
+		t.Errorf("%g allocations grew to %g", few, many)
 	}
 }

@@ -53,9 +53,9 @@ func SetupDifferences(old, new results.Header) []Difference {
 	if calibrationsDiffer(old, new) {
 		add("calibration", fmt.Sprintf("%.4g", old.Plan.Calibration), fmt.Sprintf("%.4g", new.Plan.Calibration))
 	}
-	yardsticks := yardstickDifferences(old, new)
-	for _, scenario := range slices.Sorted(maps.Keys(yardsticks)) {
-		found = append(found, yardsticks[scenario])
+	references := referenceDifferences(old, new)
+	for _, scenario := range slices.Sorted(maps.Keys(references)) {
+		found = append(found, references[scenario])
 	}
 	for _, operation := range slices.Sorted(maps.Keys(old.Tool.Shapes)) {
 		if shape, known := new.Tool.Shapes[operation]; known {
@@ -67,10 +67,13 @@ func SetupDifferences(old, new results.Header) []Difference {
 
 // ratePattern says how the rate of a real program was read.
 func ratePattern(p results.Plan) string {
-	if p.Programs == nil || p.Programs.Rate == "" {
+	switch {
+	case p.Programs == nil:
 		return "none"
+	case p.Programs.Duration != "":
+		return "the time " + p.Programs.Duration
 	}
-	return p.Programs.Rate
+	return cmp.Or(p.Programs.Rate, "none")
 }
 
 // sustainedHarness is the first harness to time sustained work, and to calibrate
@@ -84,8 +87,8 @@ func calibrationsDiffer(old, new results.Header) bool {
 	return max(was, is)*(1-eachWithin) > min(was, is)*(1+eachWithin)
 }
 
-// yardstickDifferences is keyed by scenario.
-func yardstickDifferences(old, new results.Header) map[string]Difference {
+// referenceDifferences is keyed by scenario.
+func referenceDifferences(old, new results.Header) map[string]Difference {
 	names := map[string]string{}
 	for _, e := range old.Plan.Experiments {
 		names[e.Scenario] = e.Yardstick
@@ -93,7 +96,7 @@ func yardstickDifferences(old, new results.Header) map[string]Difference {
 	found := map[string]Difference{}
 	for _, e := range new.Plan.Experiments {
 		if was, planned := names[e.Scenario]; planned && was != e.Yardstick {
-			found[e.Scenario] = Difference{"yardstick of " + e.Scenario, cmp.Or(was, "unknown"), cmp.Or(e.Yardstick, "unknown")}
+			found[e.Scenario] = Difference{"reference workload of " + e.Scenario, cmp.Or(was, "unknown"), cmp.Or(e.Yardstick, "unknown")}
 		}
 	}
 	return found

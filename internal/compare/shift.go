@@ -101,14 +101,15 @@ type daysLocation struct {
 	between float64
 }
 
-func locateDays(days [][]float64) daysLocation {
-	if len(days) < 2 || slices.ContainsFunc(days, func(day []float64) bool { return len(day) < 2 }) {
-		return daysLocation{location: runsLocation(slices.Concat(days...)), days: 1}
+func locateDays(runs samples) daysLocation {
+	days := runs.byDay()
+	if len(days) < 2 || slices.ContainsFunc(days, func(day samples) bool { return len(day) < 2 }) {
+		return daysLocation{location: runsLocation(runs.values()), days: 1}
 	}
 	l := daysLocation{days: float64(len(days))}
 	var centres []float64
 	for _, day := range days {
-		part := runsLocation(day)
+		part := runsLocation(day.values())
 		centres, l.errorPart = append(centres, part.centre), l.plus(part.times(1/(l.days*l.days)))
 	}
 	l.centre, _ = stats.Mean(centres)
@@ -119,47 +120,19 @@ func locateDays(days [][]float64) daysLocation {
 
 // shift is a change in log throughput, and the two parts of its error.
 type shift struct {
-	// against is the variant whose change is discounted, or empty for none.
-	against string
-	value   float64
-	// runs is the luck of processes. days is the luck of the day, which more runs
-	// do not shrink.
+	value float64
+	// runs is run-to-run variance. days is day-to-day variance, which more runs do
+	// not shrink.
 	runs, days errorPart
+	// relative is as [Change.Relative].
+	relative bool
 }
 
-func shiftBetween(before, after daysLocation, against string) shift {
+func shiftBetween(before, after daysLocation) shift {
 	return shift{
-		against: against, value: after.centre - before.centre, runs: before.plus(after.errorPart),
+		value: after.centre - before.centre, runs: before.plus(after.errorPart),
 		days: errorPart{max(before.between, after.between) * (1/before.days + 1/after.days), max(before.days, after.days) - 1},
 	}
-}
-
-func unpairedShift(old, new []*processReading, variant, against string) shift {
-	return shiftBetween(locateDays(logRatios(old, variant, against)), locateDays(logRatios(new, variant, against)), against)
-}
-
-// pairedShift has no luck of the day, since both builds met the same one. A few
-// runs can agree by chance, so they are taken to vary by at least leastVariance.
-func pairedShift(old, new []*processReading, variant string, leastVariance float64) shift {
-	ratios := pairedLogRatios(old, new, variant)
-	l := runsLocation(ratios)
-	l.variance = max(l.variance, leastVariance/float64(max(1, len(ratios))))
-	return shift{value: l.centre, runs: l.errorPart}
-}
-
-// usualVariance is that of one pair of runs, for the middle one of a point's variants.
-func usualVariance(old, new []*processReading, variants []string) float64 {
-	var variances []float64
-	for _, variant := range variants {
-		if ratios := pairedLogRatios(old, new, variant); len(ratios) > 1 {
-			variances = append(variances, runsLocation(ratios).variance*float64(len(ratios)))
-		}
-	}
-	if len(variances) == 0 {
-		return 0
-	}
-	slices.Sort(variances)
-	return variances[(len(variances)-1)/2]
 }
 
 func (s shift) error() errorPart { return s.runs.plus(s.days) }
@@ -175,14 +148,32 @@ type direction struct {
 // size is the shift counted positive in this direction.
 func (d direction) size(s shift) float64 { return d.sign * s.value }
 
-// proved reports a change that chance does not explain, and that may well be as
-// large as the threshold.
-func (d direction) proved(s shift, chance float64) bool {
-	return d.size(s) > d.least && s.error().exceededBy(d.size(s), chance) && !d.ruledOut(s)
+// proof is what it takes to call a change real: error alone must go so far beyond
+// the margin less often than chance.
+type proof struct{ chance, margin float64 }
+
+// proved reports a real change that may well be as large as the threshold.
+func (d direction) proved(s shift, p proof) bool {
+	return d.size(s) > d.least && s.error().exceededBy(d.size(s)-p.margin, p.chance) && !d.ruledOut(s)
 }
 
 // ruledOut reports an interval that stops short of the threshold. A pass needs
 // this of every cell, so it takes no correction for their number.
 func (d direction) ruledOut(s shift) bool {
 	return s.error().exceededBy(d.threshold-d.size(s), intervalTail)
+}
+
+// evidence is the logarithm of how much likelier s is if the true change is at most
+// so large than if it reaches the threshold. Unlike an interval, such a ratio keeps
+// its meaning however often it is looked at as runs come in (Wald's sequential test).
+func (d direction) evidence(s shift, atMost float64) float64 {
+	e := s.error()
+	misfit := func(distance float64) float64 {
+		if distance <= 0 {
+			return 0
+		}
+		nu := e.student().Nu
+		return (nu + 1) / 2 * math.Log1p(distance*distance/(nu*max(e.variance, 1e-18)))
+	}
+	return misfit(d.threshold-d.size(s)) - misfit(d.size(s)-atMost)
 }

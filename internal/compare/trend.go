@@ -13,7 +13,7 @@ import (
 // Trend is one cell over the days of a result.
 type Trend struct {
 	Cell
-	// Against is the yardstick, or empty if some day lacks it.
+	// Against names the reference workload, or is empty if some day lacks it.
 	Against string
 	Days    []TrendDay
 	// Drift is the rise of a straight line through the days, from the first to
@@ -36,37 +36,28 @@ type TrendDay struct {
 func (t Trend) Drifts() bool { return t.Drift.HasInterval() && (t.Drift.High < 1 || t.Drift.Low > 1) }
 
 // Trends follows every cell through the days of r, the fewest workers first.
-func Trends(r *results.Result) []Trend {
-	var trends []Trend
-	points := gatherPoints(r).points
-	slices.SortStableFunc(points, func(a, b *pointReadings) int { return a.Workers - b.Workers })
+func Trends(r *results.Result) (trends []Trend) {
+	points := gather(r).points
+	slices.SortStableFunc(points, func(a, b *pointRuns) int { return a.Workers - b.Workers })
 	for _, p := range points {
-		var days []*pointReadings
-		for _, process := range slices.SortedStableFunc(slices.Values(p.processes), func(a, b *processReading) int { return a.day - b.day }) {
-			if len(days) == 0 || days[len(days)-1].processes[0].day != process.day {
-				days = append(days, &pointReadings{})
-			}
-			days[len(days)-1].processes = append(days[len(days)-1].processes, process)
-		}
 		for _, variant := range p.variants {
-			trends = append(trends, trendOf(Cell{p.Point, variant}, days))
+			trends = append(trends, trendOf(Cell{p.Point, variant}, p.rates[variant], p.reference()))
 		}
 	}
 	return trends
 }
 
-func trendOf(cell Cell, days []*pointReadings) Trend {
-	days = slices.DeleteFunc(slices.Clone(days), func(day *pointReadings) bool { return logRatios(day.processes, cell.Variant, "") == nil })
-	t := Trend{Cell: cell, Against: results.Yardstick}
-	if slices.ContainsFunc(days, func(day *pointReadings) bool { return logRatios(day.processes, cell.Variant, t.Against) == nil }) {
-		t.Against = ""
+func trendOf(cell Cell, rates, reference samples) Trend {
+	t, days := Trend{Cell: cell, Against: results.Yardstick}, rates.byDay()
+	judged := rates.over(reference).byDay()
+	if len(judged) < len(days) {
+		t.Against, judged = "", days
 	}
 	var order, centres []float64
 	for i, day := range days {
-		l := locateDays(logRatios(day.processes, cell.Variant, t.Against))
+		l := runsLocation(judged[i].values())
 		order, centres = append(order, float64(i)), append(centres, l.centre)
-		rate, runs := day.rate(cell.Variant)
-		t.Days = append(t.Days, TrendDay{day.processes[0].day, rate, ratioWithin(l.centre-centres[0], l.errorPart, runs)})
+		t.Days = append(t.Days, TrendDay{day[0].day, day.rate(), ratioWithin(l.centre-centres[0], l.errorPart, len(day))})
 	}
 	n := float64(len(days))
 	if n < 3 {

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -11,143 +10,111 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// Sweep is a sweep that has made its planned runs and can make more.
-type Sweep interface {
+// Source has made its planned runs of an old and a new side, and can make more.
+type Source interface {
+	Old() *results.Result
+	Result() *results.Result
 	// AgainCells makes fresh runs of some variants at some points, as the next stage.
 	AgainCells(ctx context.Context, cells map[results.Key][]string, runs int, budget time.Duration) error
-	Result() *results.Result
-	// Old is the other build's result, or nil if there is only one build.
-	Old() *results.Result
 	Spent() (all, inSlices time.Duration)
 }
 
-const (
-	// maxLooks ends a search that neither settles nor uses up its time.
-	maxLooks = 40
-	// Fewer runs than minRuns prove nothing, and more than maxRuns in a look are
-	// better spent on longer ones.
-	minRuns, maxRuns = 6, 400
-	// earlyMargin widens the 95% interval to about 99% for stopping early. Each look
-	// gives a real loss another chance to be cleared by luck.
-	// An estimate that is nearer to the threshold than to no loss needs the wider margin.
-	earlyMargin, leaningMargin = 1.3, 2.0
-)
+// Fewer runs than minRuns prove nothing.
+const minRuns = 6
 
-// Settle compares s with old or, if s has two builds, with the other build.
-// Until it has a verdict or the time is up, it measures the open points again, each
-// time in half as many runs as they have had. It calls announce before a look at
-// another number of points than the last.
-func Settle(ctx context.Context, s Sweep, old *results.Result, o compare.Options, remaining time.Duration, announce func(points int)) (*compare.Comparison, error) {
-	opened, _ := s.Spent()
-	for looks, announced := 0, 0; ; looks++ {
-		if other := s.Old(); other != nil {
-			old, o.Interleaved = other, true
+// Settle compares the two sides of s. Until it has a verdict, or s has spent the
+// budget, it measures the cells that need it again. It calls announce before each
+// re-measurement, with the number of points.
+func Settle(ctx context.Context, s Source, o compare.Options, budget time.Duration, announce func(points int)) (*compare.Comparison, error) {
+	for series := -1; ; {
+		c := compare.Results(s.Old(), s.Result(), o)
+		if len(s.Result().Series) == series {
+			return c, nil // The last re-measurement had no room for a single run.
 		}
-		c := compare.Results(old, s.Result(), o)
+		series = len(s.Result().Series)
 		spent, _ := s.Spent()
-		left := remaining - (spent - opened)
-		l := nextLook(c, openChanges(c), seriesCosts(s.Result(), spent), left)
-		if looks == maxLooks || len(l.cells) == 0 {
+		left := budget - spent
+		open := openChanges(c, left < budget/2)
+		if len(open) > 0 && open[0].Status == compare.Slower {
+			left += budget / 5 // Somewhat late is better than a loss that is not confirmed.
+		}
+		next := planStage(open, seriesCosts(s.Result(), spent), c.Paired, left)
+		if len(next.cells) == 0 {
 			return c, nil
 		}
-		if len(l.cells) != announced {
-			announced = len(l.cells)
-			announce(announced)
-		}
-		// Half of the time is kept for the few points that are still open afterwards.
-		runs := max(minRuns, min(l.runsSoFar/len(l.cells), int(left/l.cost))/2)
-		if err := s.AgainCells(ctx, l.cells, min(runs, maxRuns), time.Duration(runs)*l.cost); err != nil {
+		announce(len(next.cells))
+		if err := s.AgainCells(ctx, next.cells, next.runs, time.Duration(next.runs)*next.cost); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// openChanges lists the cells to measure next, the surest loss first: the suspects,
-// or else the unsure, or else those that two builds have only just cleared.
-func openChanges(c *compare.Comparison) []compare.Change {
-	if !c.Judged() {
+// openChanges lists the cells to measure next, the surest loss first. Suspects go
+// alone, since one confirmed loss is the verdict. In a hurry, cells that narrowly
+// pass wait for those that do not pass yet.
+func openChanges(c *compare.Comparison, hurry bool) []compare.Change {
+	if !c.Judged() || slices.ContainsFunc(c.Changes, func(change compare.Change) bool { return change.Confirmed }) {
 		return nil
 	}
-	var suspects, unsure, barely []compare.Change
-	for _, change := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(a.High, b.High) }) {
-		switch {
-		case change.Status == compare.Slower && change.Confirmed:
-			return nil
-		case change.Status == compare.Same && c.Paired && barelyCleared(change, c.Threshold):
-			barely = append(barely, change)
-		case change.Status == compare.Same || change.Status == compare.Faster || hopeless(change):
-		case change.Status == compare.Slower || change.High < 0 && change.Value < -c.Threshold*3/4:
-			suspects = append(suspects, change)
-		default:
-			unsure = append(unsure, change)
+	least := compare.Narrow
+	for _, change := range c.Changes {
+		if change.Need == compare.Suspect || hurry {
+			least = max(least, change.Need)
 		}
 	}
-	for _, open := range [][]compare.Change{suspects, unsure} {
-		if len(open) > 0 {
-			return open
-		}
-	}
-	return barely
-}
-
-// barelyCleared does not trust the few planned runs of a contended point.
-func barelyCleared(change compare.Change, threshold float64) bool {
-	value, margin := math.Log1p(change.Value), earlyMargin
-	if change.Value < -threshold/2 {
-		margin = leaningMargin
-	}
-	return change.Workers > 1 && change.NewRuns < 2*minRuns || value-margin*(value-math.Log1p(change.Low)) < math.Log1p(-threshold)
-}
-
-// hopeless waits for enough runs that the estimate itself is unlikely to move.
-func hopeless(change compare.Change) bool {
-	return change.Unsettled || math.IsInf(change.More, 1) && change.NewRuns >= 6*minRuns
+	open := slices.DeleteFunc(slices.Clone(c.Changes), func(change compare.Change) bool { return change.Need < least })
+	slices.SortStableFunc(open, func(a, b compare.Change) int { return cmp.Compare(a.High, b.High) })
+	return open
 }
 
 // seriesCosts shares the time spent among the points by the time that they
 // counted, and returns what one more run of one variant takes at each.
 func seriesCosts(r *results.Result, spent time.Duration) map[results.Key]time.Duration {
-	counted, series, all := map[results.Key]float64{}, map[results.Key]float64{}, 0.0
-	for _, s := range r.Series {
-		key := s.Key()
-		series[key]++
-		for _, ns := range s.NS {
-			counted[key], all = counted[key]+float64(ns), all+float64(ns)
+	type tally struct{ ns, series float64 }
+	tallies, all := map[results.Key]*tally{}, 0.0
+	for i := range r.Series {
+		key := r.Series[i].Key()
+		t := tallies[key]
+		if t == nil {
+			t = new(tally)
+			tallies[key] = t
+		}
+		t.series++
+		for _, ns := range r.Series[i].NS {
+			t.ns, all = t.ns+float64(ns), all+float64(ns)
 		}
 	}
 	costs := map[results.Key]time.Duration{}
-	for key := range counted {
-		costs[key] = max(1, time.Duration(float64(spent)*counted[key]/all/series[key]))
+	for key, t := range tallies {
+		costs[key] = max(1, time.Duration(float64(spent)*t.ns/all/t.series))
 	}
 	return costs
 }
 
-// look is the cells to measure again, and the cost of one run of them all.
-type look struct {
+// stage is one re-measurement: so many runs of some cells, and the cost of one run of them all.
+type stage struct {
 	cells map[results.Key][]string
+	runs  int
 	cost  time.Duration
-	// runsSoFar is a sum over the points.
-	runsSoFar int
 }
 
-// nextLook takes the points that can have minRuns each, preferring early ones.
-// Stored numbers need all the variants of a point and its yardstick, and two builds
-// only the open ones.
-func nextLook(c *compare.Comparison, open []compare.Change, costs map[results.Key]time.Duration, budget time.Duration) look {
-	needed, yardsticks, variants := c.Changes, 1, map[results.Key][]string{}
-	if c.Paired {
-		needed, yardsticks = open, 0
-	}
-	for _, change := range needed {
-		variants[change.Key()] = append(variants[change.Key()], change.Variant)
-	}
-	l := look{cells: map[results.Key][]string{}}
+// planStage takes the cells that can have minRuns each, preferring early ones. It adds
+// about a quarter to their runs, so that little is measured once the answer is known.
+func planStage(open []compare.Change, costs map[results.Key]time.Duration, paired bool, left time.Duration) stage {
+	next, fewest := stage{cells: map[results.Key][]string{}}, 0
 	for _, change := range open {
 		key := change.Key()
-		cost := l.cost + costs[key]*time.Duration(len(variants[key])+yardsticks)
-		if l.cells[key] == nil && minRuns*cost <= budget {
-			l.cells[key], l.cost, l.runsSoFar = variants[key], cost, l.runsSoFar+change.NewRuns
+		cost := next.cost + costs[key]
+		if !paired && next.cells[key] == nil {
+			cost += costs[key] // The reference workload runs too.
+		}
+		if minRuns*cost <= left {
+			next.cells[key], next.cost = append(next.cells[key], change.Variant), cost
+			fewest = min(cmp.Or(fewest, change.NewRuns), change.NewRuns)
 		}
 	}
-	return l
+	if next.cost > 0 {
+		next.runs = max(minRuns, min(fewest/4, int(left/next.cost/2)))
+	}
+	return next
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -14,182 +13,168 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// slowedAt makes "tuned" a fifth slower at one worker count.
-func slowedAt(workers int, s testutil.Spec) testutil.Spec {
-	rate := s.Rate
-	s.Rate = func(p results.Point, variant string) float64 {
-		if variant == "tuned" && p.Workers == workers {
-			return 0.8 * rate(p, variant)
-		}
-		return rate(p, variant)
+// model describes two builds on a contended plan. Its noises are standard deviations
+// of the logarithm of a rate.
+type model struct {
+	// loss is that of one variant with lossAt workers.
+	loss   float64
+	lossAt int
+	// offset is what a copy of a program adds to each cell, for all the runs that
+	// use it. A copy lasts for a stage or for copyLife, or with forever for the check.
+	offset  float64
+	forever bool
+}
+
+const (
+	copyLife = 300 * time.Millisecond
+	// runCost is that of one variant of one build.
+	runCost = 20 * time.Millisecond
+)
+
+var (
+	modelVariants = []string{"a", "b", "c", "d", "e", "f"}
+	// Four workers are as noisy as a lock with more workers than CPUs.
+	runNoise = map[int]float64{1: 0.015, 2: 0.03, 4: 0.08}
+)
+
+// modelled is a [Source] that draws its runs from a model.
+type modelled struct {
+	model
+	old, new      results.Result
+	random        *rand.Rand
+	spent, copied time.Duration
+	stage, run    int
+	offsets       map[modelCell]float64
+	fail          error
+}
+
+type modelCell struct {
+	build   *results.Result
+	workers int
+	variant string
+}
+
+func (m model) start(random *rand.Rand) *modelled {
+	s := &modelled{model: m, random: random, offsets: map[modelCell]float64{}}
+	s.old.Complete, s.new.Complete = true, true
+	all := map[results.Key][]string{}
+	for workers := range runNoise {
+		all[results.Key{Workers: workers}] = modelVariants
 	}
+	s.AgainCells(context.Background(), all, minRuns, 0)
 	return s
 }
 
-type fakeSweep struct {
-	result *results.Result
-	later  testutil.Spec
-	fail   error
-	looks  []map[results.Key][]string
-}
+func (s *modelled) Result() *results.Result              { return &s.new }
+func (s *modelled) Old() *results.Result                 { return &s.old }
+func (s *modelled) Spent() (all, inSlices time.Duration) { return s.spent, 0 }
 
-func (s *fakeSweep) Result() *results.Result { return s.result }
-func (s *fakeSweep) Old() *results.Result    { return nil }
-
-func (s *fakeSweep) Spent() (all, inSlices time.Duration) { return time.Second, 0 }
-
-func (s *fakeSweep) AgainCells(_ context.Context, cells map[results.Key][]string, runs int, _ time.Duration) error {
-	s.looks = append(s.looks, cells)
-	s.later.Seed++
-	s.later.Runs = min(runs, 12)
-	for _, series := range s.later.Result().Series {
-		if variants := cells[series.Key()]; slices.Contains(variants, series.Variant) || variants != nil && series.Variant == results.Yardstick {
-			series.Stage = len(s.looks)
-			s.result.Series = append(s.result.Series, series)
+func (s *modelled) AgainCells(_ context.Context, cells map[results.Key][]string, runs int, _ time.Duration) error {
+	for i := range runs {
+		if !s.forever && (i == 0 || s.spent-s.copied > copyLife) {
+			s.copied = s.spent
+			clear(s.offsets)
 		}
+		for _, workers := range []int{1, 2, 4} {
+			for _, variant := range cells[results.Key{Workers: workers}] {
+				s.measure(modelCell{&s.old, workers, variant})
+				s.measure(modelCell{&s.new, workers, variant})
+			}
+		}
+		s.run++
 	}
+	s.stage++
 	return s.fail
 }
 
-func TestSettle(t *testing.T) {
-	otherClass := slowedAt(4, testutil.Small(2))
-	otherClass.Header.Machine.Class = "other"
-	for _, tc := range []struct {
-		name           string
-		planned, later testutil.Spec
-		remaining      time.Duration
-		want           compare.Verdict
-		looks, points  int
-	}{
-		{"nothing to settle", testutil.Small(2), testutil.Small(3), time.Hour, compare.Pass, 0, 0},
-		{"a real loss", slowedAt(4, testutil.Small(2)), slowedAt(4, testutil.Small(3)), time.Hour, compare.Regression, 1, 1},
-		{"a bad moment", slowedAt(4, testutil.Small(2)), testutil.Small(3), time.Hour, compare.Pass, 1, 1},
-		{"no time left", slowedAt(4, testutil.Small(2)), testutil.Small(3), 0, compare.Regression, 0, 0},
-		{"another machine", otherClass, otherClass, time.Hour, compare.CannotJudge, 0, 0},
-	} {
-		s := &fakeSweep{result: tc.planned.Result(), later: tc.later}
-		c, err := Settle(t.Context(), s, testutil.Small(1).Result(), compare.Options{}, tc.remaining, func(int) {})
-		if err != nil || c.Verdict != tc.want || len(s.looks) != tc.looks || tc.looks > 0 && len(s.looks[tc.looks-1]) != tc.points {
-			t.Errorf("%s: %v, %s after looks at %v", tc.name, err, c.Explanation, s.looks)
-		}
+func (s *modelled) measure(c modelCell) {
+	if _, drawn := s.offsets[c]; !drawn {
+		s.offsets[c] = s.offset * s.random.NormFloat64()
 	}
+	noise := runNoise[c.workers] * s.random.NormFloat64()
+	if s.random.IntN(20) == 0 {
+		noise *= 4
+	}
+	ops := 1e6 * math.Exp(s.offsets[c]+noise)
+	if c == (modelCell{&s.new, s.lossAt, "d"}) {
+		ops *= 1 - s.loss
+	}
+	c.build.Series = append(c.build.Series, results.Series{
+		Point: results.Point{Workers: c.workers}, Variant: c.variant, Stage: s.stage, Run: s.run, Ops: []uint64{uint64(ops)}, NS: []int64{int64(runCost)},
+	})
+	s.spent += runCost
 }
 
-func TestSettleStopsAtAFailure(t *testing.T) {
-	s := &fakeSweep{result: slowedAt(4, testutil.Small(2)).Result(), later: testutil.Small(3), fail: context.Canceled}
-	if _, err := Settle(t.Context(), s, testutil.Small(1).Result(), compare.Options{}, time.Hour, func(int) {}); !errors.Is(err, context.Canceled) {
-		t.Errorf("error %v", err)
-	}
+func (s *modelled) settle(t *testing.T, budget time.Duration) (*compare.Comparison, error) {
+	return Settle(t.Context(), s, compare.Options{Interleaved: true}, budget, func(int) {})
 }
 
-func TestSettleEndsOnABaselineTooNoisyToUse(t *testing.T) {
-	old, s := testutil.Small(1), &fakeSweep{result: testutil.Small(2).Result(), later: testutil.Small(3)}
-	old.Luck = 0.5
-	c, err := Settle(t.Context(), s, old.Result(), compare.Options{}, time.Hour, func(int) {})
-	if err != nil || c.Verdict != compare.CannotJudge || len(s.looks) == 0 {
-		t.Errorf("%v, %s after %d looks", err, c.Explanation, len(s.looks))
-	}
+func TestErrorRatesBetweenTwoBuilds(t *testing.T) { countVerdicts(t, 100) }
+
+func TestErrorRatesInManyChecks(t *testing.T) {
+	testutil.Long(t)
+	countVerdicts(t, 500)
 }
 
-func TestWhatIsMeasuredNext(t *testing.T) {
-	unsure := compare.Change{Status: compare.Unsure, Low: -0.1, High: 0.1, NewRuns: 100, More: 4}
-	endless, young := unsure, unsure
-	endless.More, young.More, young.NewRuns = math.Inf(1), math.Inf(1), minRuns
-	barely := compare.Change{Status: compare.Same, Low: -0.045, High: 0.045}
+func countVerdicts(t *testing.T, checks int) {
+	// An offset of 0.7% in each build is one of 1% between them.
+	const budget, offset = 2 * time.Minute, 0.007
 	for name, tc := range map[string]struct {
-		compare.Change
-		paired, open bool
-	}{
-		"unsure":                           {unsure, false, true},
-		"beyond the help of runs":          {endless, false, false},
-		"too early to tell that":           {young, false, true},
-		"barely cleared by two builds":     {barely, true, true},
-		"barely cleared by stored numbers": {barely, false, false},
-		"cleared, but leaning to a loss":   {compare.Change{Status: compare.Same, Value: -0.033, Low: -0.045, High: -0.021}, true, true},
-		"cleared by few contended runs":    {compare.Change{Cell: compare.Cell{Point: results.Point{Workers: 2}}, Status: compare.Same, Low: -0.03, High: 0.03, NewRuns: minRuns}, true, true},
-		"well cleared by two builds":       {compare.Change{Status: compare.Same, Low: -0.03, High: 0.03}, true, false},
-	} {
-		if open := openChanges(&compare.Comparison{Threshold: 0.05, Paired: tc.paired, Changes: []compare.Change{tc.Change}}); len(open) > 0 != tc.open {
-			t.Errorf("%s: open %v", name, open)
-		}
-	}
-}
-
-// twoBuilds is a simulated sweep of four variants, whose last loses at four workers.
-// That point is as noisy as a lock with more workers than CPUs.
-type twoBuilds struct {
-	old, new *results.Result
-	random   *rand.Rand
-	loss     float64
-	spent    time.Duration
-	stage    int
-	runs     map[results.Key]int
-}
-
-var (
-	fourVariants = []string{"a", "b", "c", "d"}
-	noiseAt      = map[int]float64{1: 0.015, 2: 0.03, 4: 0.12}
-)
-
-func (s *twoBuilds) Result() *results.Result              { return s.new }
-func (s *twoBuilds) Old() *results.Result                 { return s.old }
-func (s *twoBuilds) Spent() (all, inSlices time.Duration) { return s.spent, 0 }
-
-func (s *twoBuilds) AgainCells(_ context.Context, cells map[results.Key][]string, runs int, _ time.Duration) error {
-	const slice = 30 * time.Millisecond
-	for _, workers := range []int{1, 2, 4} {
-		point := results.Point{Workers: workers}
-		key := point.Key()
-		for range runs {
-			for _, variant := range cells[key] {
-				for _, r := range []*results.Result{s.old, s.new} {
-					ops := 1e6 * math.Exp(noiseAt[workers]*s.random.NormFloat64())
-					if r == s.new && variant == "d" && workers == 4 {
-						ops *= 1 - s.loss
-					}
-					r.Series = append(r.Series, results.Series{Point: point, Variant: variant, Stage: s.stage, Run: s.runs[key], Ops: []uint64{uint64(ops)}, NS: []int64{int64(slice)}})
-					s.spent += slice
-				}
-			}
-			s.runs[key]++
-		}
-	}
-	s.stage++
-	return nil
-}
-
-func TestSettleErrorRatesBetweenTwoBuilds(t *testing.T) {
-	const checks, budget = 100, 55 * time.Second
-	for name, tc := range map[string]struct {
-		loss         float64
+		model
 		right, wrong compare.Verdict
-		// Out of the checks.
+		// Out of a hundred checks.
 		leastRight, mostWrong int
 	}{
-		"unchanged":                    {0, compare.Pass, compare.Regression, 95, 1},
-		"a loss of just the threshold": {0.05, compare.Regression, compare.Pass, 90, 8},
+		"unchanged":                       {model{offset: offset}, compare.Pass, compare.Regression, 99, 0},
+		"unchanged, with a lasting bias":  {model{offset: offset, forever: true}, compare.Pass, compare.Regression, 97, 1},
+		"5% slower":                       {model{loss: 0.05, lossAt: 2, offset: offset}, compare.Regression, compare.Pass, 97, 3},
+		"5% slower at the noisiest point": {model{loss: 0.05, lossAt: 4, offset: offset}, compare.Regression, compare.Pass, 96, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			random, counts, spent := rand.New(rand.NewPCG(5, 6)), map[compare.Verdict]int{}, time.Duration(0)
+			random, counts, spent := rand.New(rand.NewPCG(uint64(checks), 6)), map[compare.Verdict]int{}, time.Duration(0)
 			for range checks {
-				s := &twoBuilds{old: &results.Result{Complete: true}, new: &results.Result{Complete: true}, random: random, loss: tc.loss, runs: map[results.Key]int{}}
-				all := map[results.Key][]string{}
-				for workers := range noiseAt {
-					all[results.Point{Workers: workers}.Key()] = fourVariants
-				}
-				planned := s.AgainCells(t.Context(), all, minRuns, 0)
-				c, err := Settle(t.Context(), s, nil, compare.Options{}, budget-s.spent, func(int) {})
-				if err := errors.Join(planned, err); err != nil || s.spent > budget*21/20 {
+				s := tc.start(random)
+				c, err := s.settle(t, budget)
+				if err != nil || s.spent > budget*21/20 {
 					t.Fatalf("error %v after %v", err, s.spent)
 				}
 				counts[c.Verdict]++
 				spent += s.spent
 			}
-			t.Log(counts, spent/checks)
-			if counts[tc.right] < tc.leastRight || counts[tc.wrong] > tc.mostWrong {
-				t.Errorf("in %d checks: %v", checks, counts)
+			t.Log(counts, "in a mean of", spent/time.Duration(checks))
+			if 100*counts[tc.right] < tc.leastRight*checks || 100*counts[tc.wrong] > tc.mostWrong*checks || spent > time.Duration(checks)*budget/3 {
+				t.Error("too many verdicts were wrong, open or late")
 			}
 		})
+	}
+}
+
+func TestAPlainLossIsConfirmedAloneAndEndsTheCheck(t *testing.T) {
+	for _, budget := range []time.Duration{time.Hour, 4 * time.Second} { // The second is already spent.
+		s := model{loss: 0.5, lossAt: 1}.start(rand.New(rand.NewPCG(1, 2)))
+		planned := len(s.new.Series)
+		c, err := s.settle(t, budget)
+		if err != nil || !c.Changes[0].Confirmed || len(s.new.Series) != planned+minRuns {
+			t.Errorf("%v after %d more series: %+v", err, len(s.new.Series)-planned, c.Changes[0])
+		}
+	}
+}
+
+func TestSettleEnds(t *testing.T) {
+	start := func() *modelled { return model{}.start(rand.New(rand.NewPCG(1, 2))) }
+	failing := start()
+	failing.fail = context.Canceled
+	if _, err := failing.settle(t, time.Hour); !errors.Is(err, context.Canceled) {
+		t.Errorf("at a failure: %v", err)
+	}
+	hurried := start()
+	if c, _ := hurried.settle(t, 6*time.Second); c.Reason != compare.TooNoisy || hurried.spent > 6*time.Second {
+		t.Errorf("after %v of 6s: %s", hurried.spent, c.Explanation)
+	}
+	foreign := start()
+	foreign.old.Header.Machine.Class = "other"
+	if c, _ := foreign.settle(t, time.Hour); c.Reason != compare.OtherClass || foreign.stage != 1 {
+		t.Errorf("after %d stages: %s", foreign.stage, c.Explanation)
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/compare"
-	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 )
@@ -66,14 +65,14 @@ func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Com
 	p.Title = text.List(labels)
 	for _, c := range comparisons {
 		var detail strings.Builder
-		if err := gate.WriteText(&detail, c); err != nil {
+		if err := compare.WriteText(&detail, c); err != nil {
 			return err
 		}
 		figures, err := plots.DrawComparison(c, "svg")
 		if err != nil {
 			return err
 		}
-		p.Comparisons = append(p.Comparisons, comparison{c, gate.Build(c.New) + " against " + gate.Build(c.Old), detail.String(), figures})
+		p.Comparisons = append(p.Comparisons, comparison{c, compare.Build(c.New) + " against " + compare.Build(c.Old), detail.String(), figures})
 	}
 	if err := p.draw(summaries); err != nil {
 		return err

@@ -3,7 +3,6 @@ package main
 import (
 	"testing"
 
-	"github.com/atomstress/atomstress/bench/gate/target"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
@@ -15,7 +14,7 @@ func TestSlowDoesUncreditedWork(t *testing.T) {
 				Start: func(*scenarios.Worker) scenarios.Batch { return func(n int) { done += uint64(n) } },
 				Check: func(ops uint64) error { checked = ops; return nil },
 			}
-		}, percent)(&scenarios.Env{Workers: target.Workers})
+		}, percent)(&scenarios.Env{Workers: slowedWorkers})
 		batch := w.Start(&scenarios.Worker{})
 		for range 1746 {
 			batch(5)

@@ -1,35 +1,35 @@
-// Slowed is atomstress with a real regression built in: at one point, one
-// variant does work that it gets no credit for. Its loss is set when it is linked:
-//
-//	go build -ldflags '-X main.percent=10' ./bench/gate/slowed
 package main
 
 import (
 	"log"
 	"slices"
-	"strconv"
 
-	"github.com/atomstress/atomstress/bench/gate/target"
 	"github.com/atomstress/atomstress/cli"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-// Even a build with no loss has the wrapper, so that only the loss differs.
-var percent = "0"
+// subjectVariable, in the environment, makes this program the subject of the study.
+const subjectVariable = "ATOMSTRESS_GATE_SUBJECT"
 
-func main() {
-	loss, err := strconv.Atoi(percent)
-	if err != nil || loss < 0 || loss > 99 {
-		log.Fatalf("main.percent is %q; link it as a whole number from 0 to 99", percent)
-	}
+// The cell that is slowed. Both plans have it on a machine with two, four or eight CPUs.
+const (
+	slowedScenario = "lwlock"
+	slowedVariant  = "hoisted"
+	slowedWorkers  = 2
+)
+
+// beSubject is atomstress with a real regression built in: at one point, one variant
+// does work that it gets no credit for. Even a build with no loss has the wrapper,
+// so that only the loss differs.
+func beSubject() {
 	for _, s := range scenarios.Builtin() {
-		i := slices.IndexFunc(s.Variants, func(v scenarios.Variant) bool { return v.Name == target.Variant })
-		if s.Name == target.Scenario && i >= 0 {
-			s.Variants[i].Build = slow(s.Variants[i].Build, loss)
+		i := slices.IndexFunc(s.Variants, func(v scenarios.Variant) bool { return v.Name == slowedVariant })
+		if s.Name == slowedScenario && i >= 0 {
+			s.Variants[i].Build = slow(s.Variants[i].Build, lossPercent)
 			cli.Main(s)
 		}
 	}
-	log.Fatalf("no scenario %q has a variant %q", target.Scenario, target.Variant)
+	log.Fatalf("no scenario %q has a variant %q", slowedScenario, slowedVariant)
 }
 
 // slow makes a workload perform 100 operations for every 100-percent that it is
@@ -38,7 +38,7 @@ func slow(build func(*scenarios.Env) scenarios.Workload, percent int) func(*scen
 	type tally struct{ owed, extra int }
 	return func(e *scenarios.Env) scenarios.Workload {
 		honest := build(e)
-		if e.Workers != target.Workers {
+		if e.Workers != slowedWorkers {
 			return honest
 		}
 		tallies := make([]*tally, e.Workers)

@@ -1,6 +1,7 @@
-package gate
+package compare
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-func written(t *testing.T, write func(io.Writer, *compare.Comparison) error, c *compare.Comparison) string {
+func written(t *testing.T, write func(io.Writer, *Comparison) error, c *Comparison) string {
 	t.Helper()
 	var b strings.Builder
 	if err := write(&b, c); err != nil {
@@ -29,7 +29,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	old, new := s.Result(), s.Result()
 	new.Header.Machine.Kernel = name
 	new.Series = slices.DeleteFunc(new.Series, func(s results.Series) bool { return s.Workers == 8 })
-	c := compare.Results(old, new, compare.Options{})
+	c := Results(old, new, Options{})
 	// Two labels, three rows, one missing point and the kernel.
 	if out := written(t, WriteText, c); strings.Count(out, `<b>|*\x1b[2J\n`) != 7 || strings.Contains(out, "\x1b") {
 		t.Errorf("text:\n%s", out)
@@ -42,7 +42,7 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestJSONHasNullForNoInterval(t *testing.T) {
 	s := testutil.Small(1)
 	s.Runs = 1
-	out := written(t, WriteJSON, compare.Results(s.Result(), s.Result(), compare.Options{}))
+	out := written(t, WriteJSON, Results(s.Result(), s.Result(), Options{}))
 	var d Document
 	if err := json.Unmarshal([]byte(out), &d); err != nil {
 		t.Fatal(err)
@@ -52,27 +52,22 @@ func TestJSONHasNullForNoInterval(t *testing.T) {
 	}
 }
 
-func TestTextFitsAndCallsNoLargeGainTheSame(t *testing.T) {
-	long := "tuned:spin=100:wakeup=once:" + strings.Repeat("x", 120)
+func TestEachFormOfAVerdict(t *testing.T) {
 	old := testutil.Small(1)
-	old.Header.Plan.Experiments[0].Variants[1] = long
-	old.Header.Plan.Experiments[0].Params[strings.Repeat("p", 64)] = []string{strings.Repeat("v", 64)}
+	old.Header.Plan.Experiments[0].Counts = []int{1, 2}
 	new := old
-	new.Seed, new.Luck = 2, 0.2
+	new.Seed, new.Header.Machine.Governor = 2, "powersave"
 	new.Rate = func(p results.Point, variant string) float64 {
-		if variant == long {
-			return 1.5 * old.Rate(p, variant)
-		}
-		return old.Rate(p, variant)
+		return old.Rate(p, variant) * cmp.Or(map[string]float64{"hoisted2": 0.8, "tuned1": 1.5}[fmt.Sprint(variant, p.Workers)], 1)
 	}
-	out := written(t, WriteText, compare.Results(old.Result(), new.Result(), compare.Options{}))
-	for line := range strings.SplitSeq(out, "\n") {
-		var percent float64
-		if fmt.Sscanf(line, "same %f", &percent); len(line) > pageWidth || percent > 5 {
-			t.Errorf("the line %q", line)
-		}
-	}
-	if !strings.Contains(out, "\nunsettled gain ") {
+	c := Results(old.Result(), new.Result(), Options{})
+	testutil.Golden(t, "verdict.txt", written(t, WriteText, c))
+	testutil.Golden(t, "verdict.md", written(t, WriteMarkdown, c))
+}
+
+func TestALargeGainThatIsNotProvedIsNotCalledTheSame(t *testing.T) {
+	c := &Comparison{Threshold: 0.05, Changes: []Change{{Status: Same, Value: 0.5, High: 1.2}}}
+	if out := written(t, WriteText, c); !strings.Contains(out, "\nnot slower ") || !strings.Contains(out, "0 same, 1 not slower") {
 		t.Error(out)
 	}
 }
