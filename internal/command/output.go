@@ -22,10 +22,11 @@ type output struct {
 	reader     *reader
 	tail, line []byte
 	size       int64
-	// heading is the last line that ended in a colon.
-	heading                 string
-	matched, matchedHeading string
-	matches                 int
+	headings   headings
+
+	matched      string
+	aboveMatched headings
+	matches      int
 }
 
 // A progress meter ends its lines with a bare carriage return, or backs over them.
@@ -56,10 +57,10 @@ func keepEnd(b []byte, size int) []byte {
 func (o *output) endLine() {
 	line := sys.Uncolored(string(o.line))
 	if o.line = o.line[:0]; line != "" && o.reader.pattern.MatchString(line) {
-		o.matched, o.matchedHeading = line, o.heading
+		o.matched, o.aboveMatched = line, o.headings
 		o.matches++
-	} else if strings.HasSuffix(strings.TrimSpace(line), ":") {
-		o.heading = line
+	} else if len(line) < shownBytes {
+		o.headings.note(line)
 	}
 }
 
@@ -80,7 +81,7 @@ func (o *output) rate() (rate float64, reading string, err error) {
 	if o.matches == 0 {
 		return 0, "", fmt.Errorf("it printed no line that matches %s", flag)
 	}
-	if rate, err = r.read(o.matched, o.matchedHeading); err != nil {
+	if rate, err = r.read(o.matched, o.aboveMatched); err != nil {
 		return 0, "", fmt.Errorf("in the printed line %s, %w", quoted(o.matched), err)
 	}
 	reading = fmt.Sprintf("read %s from %s", r.describe(rate), quoted(o.matched))

@@ -79,9 +79,8 @@ var (
 	threeDecimals = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 )
 
-// read returns the operations a second that a matching line stands for. Heading is
-// the last line before it that ended in a colon.
-func (r *reader) read(line, heading string) (float64, error) {
+// read returns the operations a second that a matching line stands for.
+func (r *reader) read(line string, above headings) (float64, error) {
 	m, _ := r.lastMatch(line)
 	numbers := numbersIn(line)
 	first := slices.IndexFunc(numbers, m.group.overlaps)
@@ -99,7 +98,7 @@ func (r *reader) read(line, heading string) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if named := unitNamed(labelOf(line, heading, numbers, first)); u.kind == unknown || u.kind == named.kind && u.seconds == 0 {
+	if named := unitNamed(above.labelOf(line, numbers, first)); u.kind == unknown || u.kind == named.kind && u.seconds == 0 {
 		u = unit{named.kind, cmp.Or(u.prefix, named.prefix), named.seconds}
 	}
 	rate := value * cmp.Or(u.prefix, 1) / cmp.Or(u.seconds, 1)
@@ -228,33 +227,6 @@ func (r *reader) measure(line string, parts []span) (value float64, u unit, err 
 		return 0, u, fmt.Errorf("%.40q %w", printed, err)
 	}
 	return value, u, nil
-}
-
-// labelOf returns the text that says what the i-th number is. Where that names only
-// a statistic, it is the start of the line, or the heading of an indented line.
-func labelOf(line, heading string, numbers []span, i int) string {
-	label := line[:numbers[i].from]
-	for _, earlier := range slices.Backward(numbers[:i]) {
-		if !letterBefore.MatchString(justBefore(line, earlier.from)) {
-			label = label[earlier.to:]
-			// In "10 seconds: 1234" the unit is the earlier number's, and in "10 ms=5" it is not.
-			if its := unitAfter.FindStringSubmatch(label); secondsIn(its[2]) > 0 && !strings.HasPrefix(label[len(its[0]):], "=") {
-				label = label[len(its[0]):]
-			}
-			label = label[strings.LastIndexAny(label, ",;|")+1:]
-			break
-		}
-	}
-	start := line[:numbers[0].from]
-	switch {
-	case !namesOnlyAStatistic(label):
-		return label
-	case namesOnlyAStatistic(start) && strings.TrimLeft(line, " \t") != line:
-		return heading
-	case labelWord.MatchString(label):
-		return start
-	}
-	return ""
 }
 
 var anyFigure = regexp.MustCompile(`(?:-?` + digitRun.String() + `(?: \d{3}\b)*|\b(?i:nan|inf)\b)( ?)(?:[kKMG]i?)?`)

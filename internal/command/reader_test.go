@@ -42,6 +42,8 @@ const (
 	fio       = "  read: IOPS=56.2k, BW=220MiB/s (230MB/s)(2196MiB/10001msec)\n    clat (usec): min=12, max=500, avg=17.25, stdev=3.1\n   iops        : min=50000, max=60000, avg=56211.5, stdev=9\n"
 	wrk       = "    Latency   635.91us    0.89ms  12.92ms   93.69%\n    Req/Sec    56.20k     8.07k   62.00k    86.54%\n  22464657 requests in 30.00s, 17.76GB read\nRequests/sec: 748868.53\n"
 	ab        = "Requests per second:    9520.18 [#/sec] (mean)\nTime per request:       1.050 [ms] (mean)\n"
+	memtier   = "ALL STATS\nType         Ops/sec    Avg. Latency   p99.9 Latency       KB/sec\n--------\nSets        11223.5         0.81000         2.50000       864.00\nTotals     123456.78         0.80000         2.40000      5000.00\n"
+	redis     = "Summary:\n  throughput summary: 180180.17 requests per second\n  latency summary (msec):\n          avg       min       p50\n        0.150     0.040     0.143\n"
 	gnuTime   = "0.98user 0.01system 1:02.50elapsed 99%CPU (0avgtext+0avgdata 1792maxresident)k"
 	hyperfine = "  Time (\x1b[1;32mmean\x1b[0m ± \x1b[32mσ\x1b[0m):     \x1b[1;32m102.4 ms\x1b[0m ± \x1b[32m  0.4 ms\x1b[0m    [User: 1.1 ms, System: 0.9 ms]"
 )
@@ -94,7 +96,14 @@ func TestRatesAreReadWhole(t *testing.T) {
 		{`"GET","([0-9.]+)"`, `"GET","123456.78","0.215"`, 123456.78},
 		{`"ops":([0-9.]+)`, `{"ms":20,"ops":1234,"n":2}`, 1234},
 		{`([0-9.]+) requests per second`, "GET: rps=9.0 (overall: 9.1)\rGET: 180180.17 requests per second, p50=0.143 msec", 180180.17},
-		{`Totals +([0-9.]+)`, "Totals     123456.78    100.00   0.81", 123456.78},
+		{`Totals +([0-9.]+)`, memtier, 123456.78},
+		{`Totals.* ([0-9.]+)$`, memtier, 5e6},
+		{`summary: ([0-9.]+)`, redis, 180180.17},
+		{`tps: ([0-9.]+)`, "[ 10s ] thds: 8 tps: 665.27 qps: 13305.4 lat (ms,95%): 5.25", 665.27},
+		{`([0-9.]+) GB/s`, "1048576 Bytes (1,0 MB) kopiert, 0,000871 s, 1,2 GB/s", 1.2e9},
+		{`sha256 .* ([0-9.]+)k$`, "sha256   98765.43k   412345.67k", 412345670},
+		{`sec: +([0-9.]+)`, "Transfer/sec:    606.33MB", 606.33e6},
+		{`_second":\s+(\S+)`, `"real_time": 12.5, "items_per_second":  8.0e+07`, 8e7},
 		{`([0-9.]+) Mops/s`, "12.5 Mops/s", 12.5e6},
 		{`Mops/s: ([0-9.]+)`, "Mops/s: 12.5", 12.5e6},
 		{`([0-9.]+) million`, "1.5 million ops per minute", 25000},
@@ -146,6 +155,13 @@ func TestTimesAreReadAndNeverTakenForRates(t *testing.T) {
 		{`Average:\s+([0-9.]+)`, "Summary:\n  Average:\t0.0012 secs", 0.0012},
 		{`average = ([0-9.]+)`, "latency average = 0.600 ms", 0.6e-3},
 		{`_ms=([0-9.]+)`, "n=5 time_ms=12", 12e-3},
+		{`Totals +\S+ +([0-9.]+)`, memtier, 0.8},
+		{`^ +([0-9.]+) `, redis, 0.15e-3},
+		{`"GET","[^"]+","([0-9.]+)`, `"test","rps","avg_latency_ms"` + "\n" + `"GET","123456.78","0.215"`, 0.215e-3},
+		{`%\): ([0-9.]+)`, "[ 10s ] thds: 8 tps: 665.27 lat (ms,95%): 5.25 err/s: 0.00", 5.25e-3},
+		{`99% +(\d+)`, "Percentage of the requests served within a certain time (ms)\n  50%      1\n  99%     12", 12e-3},
+		{`Ms":([0-9.]+)`, `{"n":5,"elapsedMs":12}`, 12e-3},
+		{`([0-9.]+) cycles`, "40 cycles/op 5 B/op", 40},
 		{`elapsed: ([0-9.]+)`, "elapsed: 1.5", 1.5},
 		{`bench: +([0-9,.]+)`, "test get ... bench:       1,234.50 ns/iter (+/- 56.00)", 1234.5e-9},
 	} {

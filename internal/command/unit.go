@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -45,14 +44,12 @@ var (
 	counted    = anyOf(`b|bytes?|bits?|[bpqrt]ps|ips|ops?|iops|flops?|hz|h|hash(es)?|reqs?|tx|txns?|msgs?|elems?|items?|its?|iters?|events|rows|keys|calls|locks|lookups|reads|writes|packets|pkts|pixels|samples|tokens|t`)
 	unprefixed = anyOf(`keys?|messages?|msgs?|gets?|goroutines|matches|merges|moves|mallocs|misses|generations|games`)
 
-	timeWord = anyOf(`time|runtime|elapsed|latency|latencies|[cs]?lat|took|duration|delay|rtt`)
+	timeWord = anyOf(`time|runtime|cycles|ticks|elapsed|latency|latencies|[cs]?lat|took|duration|delay|rtt`)
 	// These name a time only as the last word, as time(1) prints them.
 	clockWord = anyOf(`real|user|sys|system|wall`)
 	rateWord  = anyOf(`rate|throughput|speed|bandwidth|bw|score|[tqr]ps|iops`)
-	statistic = anyOf(`avg|average|mean|median|min|max|minimum|maximum|p|th|percentile`)
 
 	perWord    = regexp.MustCompile(`(?:[ _-]+[pP]er[ _-]+|Per)(\pL)`)
-	labelWord  = regexp.MustCompile(`\pL+(/\pL+)?`)
 	unitAfter  = regexp.MustCompile(`^([\s\pZ]*)\[?([\pL%#]*)(?:(?: \pL+){0,2}?/(\pL+))?`)
 	marginNext = regexp.MustCompile(`^\s*(±|\+/?-|\? )(\([\d.,]+%\))?\s*[\d.,]+%?`)
 	// nextLabel follows a word that belongs to the next number, as in "1234 s=5".
@@ -118,7 +115,7 @@ func unitFollowing(rest string) (unit, error) {
 		return u, errors.New("is a percentage: have the pattern pick out another number")
 	case attached && clockWord.MatchString(word):
 		u.kind = aTime
-	case !attached && u.seconds == 0 && (timeWord.MatchString(word) || rateWord.MatchString(word)) && strings.ContainsAny(rest[len(parts[0]):], "0123456789"):
+	case !attached && per == "" && u.seconds == 0 && (timeWord.MatchString(word) || rateWord.MatchString(word)) && strings.ContainsAny(rest[len(parts[0]):], "0123456789"):
 		return unit{}, nil // The word may be the next number's label.
 	case named > 0:
 		u.prefix = named
@@ -130,36 +127,4 @@ func unitFollowing(rest string) (unit, error) {
 		return u, fmt.Errorf("is followed by %q, which may or may not multiply it: have the program print a plain number", word)
 	}
 	return u, nil
-}
-
-// unitNamed reads the label before a number, in which the last telling word counts.
-func unitNamed(label string) (u unit) {
-	words := labelWord.FindAllString(perWord.ReplaceAllString(label, "/$1"), -1)
-	for i, pair := range words {
-		word, per, _ := strings.Cut(pair, "/")
-		if per == "" && (len(word) == 1 || strings.EqualFold(word, "min") || strings.EqualFold(word, "sec") || strings.EqualFold(word, "second")) {
-			continue // As in request(s), a minimum, and ops_sec.
-		}
-		next := unitOf(word, per)
-		if i == len(words)-1 && clockWord.MatchString(word) {
-			next.kind = aTime
-		}
-		if next.kind == u.kind {
-			next.seconds, next.prefix = cmp.Or(next.seconds, u.seconds), cmp.Or(next.prefix, u.prefix)
-		}
-		if next.kind != unknown {
-			u = next
-		}
-	}
-	return u
-}
-
-// namesOnlyAStatistic is true of a label such as "avg=", which leaves open of what.
-func namesOnlyAStatistic(label string) bool {
-	for _, word := range labelWord.FindAllString(label, -1) {
-		if !statistic.MatchString(word) {
-			return false
-		}
-	}
-	return true
 }
