@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -23,13 +24,17 @@ type headings struct {
 	section, columns string
 }
 
+// note must be quick, since the command waits while its output is read.
 func (h *headings) note(line string) {
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t,;|\"", r) })
-	switch {
-	case len(words) == 0, slices.ContainsFunc(words, func(word string) bool { return '0' <= word[0] && word[0] <= '9' }):
-	case strings.HasSuffix(words[len(words)-1], ":"), strings.HasSuffix(words[len(words)-1], ")") && !cellEnd.MatchString(line):
+	for i := range len(line) {
+		if '0' <= line[i] && line[i] <= '9' && (i == 0 || strings.IndexByte(" \t,;|\"", line[i-1]) >= 0) {
+			return
+		}
+	}
+	switch line = strings.TrimSpace(line); {
+	case strings.HasSuffix(line, ":"), strings.HasSuffix(line, ")") && !cellEnd.MatchString(line):
 		h.section = line
-	case labelWord.MatchString(line):
+	case strings.ContainsFunc(line, unicode.IsLetter):
 		h.columns = line
 	}
 }

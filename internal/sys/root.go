@@ -2,7 +2,6 @@ package sys
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,13 +49,13 @@ func (r Root) Lookup(name string) (text string, ok bool) {
 		return "", false
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile))
+	data, err := ReadText(file, maxFile)
 	if err != nil {
 		return "", false
 	}
 	// Some kernels count a string's final NUL as part of the file.
 	text, _, _ = strings.Cut(string(data), "\x00")
-	return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), true
+	return strings.TrimSpace(text), true
 }
 
 // Text returns a file's text, or "".
