@@ -28,6 +28,8 @@ die() {
 
 count_series() { cat "$1/result.jsonl" 2>/dev/null | grep -c '"kind":"series"'; }
 
+is_complete() { tail -n 1 "$1/result.jsonl" 2>/dev/null | grep -q '"complete":true'; }
+
 # job DIR N COMMAND [FLAG...] runs on the node, and leaves its status in DIR/N.status.
 job() {
   local out=$1/$2 number=$2 command=$3 signal='' pid='' status before
@@ -83,8 +85,11 @@ submit() {
 
   for node in "${nodes[@]}"; do
     number=$((number + 1))
-    # An answer, even a bad one, is kept.
-    case $(status_of "$dir/$number") in 0 | 1 | 3 | 4) continue ;; esac
+    # An answer, even a bad one, is kept. A sweep also exits 4 if it stops short, as when a CPU goes offline.
+    case $1/$(status_of "$dir/$number") in
+      */[013] | check/4) continue ;;
+      sweep/4) if is_complete "$dir/$number"; then continue; fi ;;
+    esac
     rm -f "$dir/$number.status"
     # The name keeps a second submission from running beside the first.
     sbatch --wait --nodelist="$node" --output="${dir//%/%%}/slurm-%j.out" --dependency=singleton \
@@ -105,7 +110,7 @@ gather() {
       0) echo "$node: done; see $dir/$number.log" ;;
       1) echo "$node: regression; see $dir/$number.log" ;;
       3) echo "$node: violation or hang; see $dir/$number.log" ;;
-      4) echo "$node: cannot judge; see $dir/$number.log" ;;
+      4) echo "$node: could not be checked; see $dir/$number.log" ;;
       130 | 143) status=143 && echo "$node: not finished; give the same command again" ;;
       none) status=2 && echo "$node: the job did not start; see Slurm's message above" ;;
       *) status=2 && echo "$node: failed: $(tail -n 1 "$dir/$number.log")" ;;

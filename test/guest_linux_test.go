@@ -157,7 +157,7 @@ func (g guest) checkQuota(t *testing.T) {
 
 func (g guest) checkOffline(t *testing.T) {
 	for name, hadSeries := range map[string]bool{"offline-kernel": false, "offline-go": true} {
-		ended(t, g.path(name), "2", "offline")
+		ended(t, g.path(name), "4", "offline")
 		if r := readResult(t, g.path(name)); r.Complete || (len(r.Series) > 0) != hadSeries {
 			t.Errorf("%s has %d series; complete: %v", name, len(r.Series), r.Complete)
 		}
