@@ -28,7 +28,7 @@ func TestTuneRefusesBeforeRunning(t *testing.T) {
 		"--set spin=1,2 --workers 1,2":                      "one count",
 		"--set spin=1,2 --time 0":                           "out of range",
 		"--set spin=1,2 --time=-1s":                         "out of range",
-		"--set spin=1,2 --time 500ms":                       "at least --time",
+		"--set spin=1,2 --time 500ms":                       "tuning at this point needs at least --time",
 		"--set spin=1,2 --max-p99 0x":                       "neither a time",
 		"--set spin=1,2 --min-fairness 2":                   "out of range",
 		"--set spin=1,2 --variant=":                         "empty",

@@ -126,6 +126,9 @@ func prepare(r Request, extra []scenarios.Scenario) (*tuning, error) {
 	}
 	point := t.Sweep
 	point.Variants, point.Warn = []string{t.Variant, t.variantName(changed)}, once(r.Sweep.Warn)
+	if point.Time > 0 && point.Time <= plan.LongestSweep {
+		point.Time = 0 // Whether it is enough depends on the races.
+	}
 	if t.config, err = sweep.Resolve(point, extra...); err != nil {
 		return nil, err
 	}
