@@ -130,7 +130,7 @@ func (a *app) deliverVerdict(c *compare.Comparison, f verdictFlags, dir string) 
 		return nil
 	case c.Verdict == compare.Regression:
 		return exitError{code: exitRegression}
-	case c.Reason == compare.TooNoisy && valueOf(f.Unsure) == "pass":
+	case c.Reason == compare.TooNoisy && f.Unsure != nil && *f.Unsure == "pass":
 		a.warnf("a regression is not ruled out; passing because of --unsure pass")
 		return nil
 	}

@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
@@ -58,6 +60,11 @@ func (c *sweepCmd) runJudged(a *app, config sweep.Config, judge judgeFunc) error
 		return a.abandon(out.Session, c.verdictWords(), err)
 	case err != nil:
 		return err
+	}
+	if c.Full && out.Session != nil {
+		if err := report.Table(a.stdout, analysis.Summarize(out.Session.Result())); err != nil {
+			return err
+		}
 	}
 	out.Notes = append(out.Notes, build.Caveats...)
 	return a.deliverOutcome(out, c.verdictFlags, c.NoPlots)

@@ -38,15 +38,15 @@ type sweepCmd struct {
 	Sched        string   `group:"Where" placeholder:"kernel|go" help:"Workers are pinned threads (kernel) or plain goroutines (go). The default is kernel, unless a variant needs the Go scheduler."`
 	WholeMachine bool     `group:"Where" help:"Refuse to run on part of the machine."`
 
-	Time      *time.Duration `group:"How long" placeholder:"D" help:"Budget for the whole sweep, such as 30s or 10m."`
-	Runs      decimal        `group:"How long" placeholder:"N" help:"Fresh starts for each point (default: 6 or more)."`
-	Slice     time.Duration  `group:"How long" placeholder:"D" help:"How long each variant is timed before the next (default: found for each point)."`
-	Precision lossThreshold  `group:"How long" placeholder:"PERCENT" help:"Stop once every ratio's interval is this tight, such as 1%. Exits 4 if the time runs out first."`
-	NoProfile bool           `group:"How long" help:"Count no metrics, such as failed compare-and-swaps or latency."`
-	HangAfter time.Duration  `group:"How long" placeholder:"D" help:"How long without progress counts as a hang (default 10s), and how long a --command may take (default 2m)."`
-	Seed      *decimal       `group:"How long" placeholder:"N" help:"Seed for the order and the memory layout (default: random)."`
-	DryRun    bool           `group:"How long" help:"Print the plan and its duration, and measure nothing."`
-	Sysroot   string         `group:"How long" placeholder:"DIR" help:"With --dry-run, plan for the machine that topo --capture saved."`
+	Time      time.Duration `group:"How long" placeholder:"D" help:"Budget for the whole sweep, such as 30s or 10m."`
+	Runs      decimal       `group:"How long" placeholder:"N" help:"Fresh starts for each point (default: 6 or more)."`
+	Slice     time.Duration `group:"How long" placeholder:"D" help:"How long each variant is timed before the next (default: found for each point)."`
+	Precision lossThreshold `group:"How long" placeholder:"PERCENT" help:"Stop once every ratio's interval is this tight, such as 1%. Exits 4 if the time runs out first."`
+	NoProfile bool          `group:"How long" help:"Count no metrics, such as failed compare-and-swaps or latency."`
+	HangAfter time.Duration `group:"How long" placeholder:"D" help:"How long without progress counts as a hang (default 10s), and how long a --command may take (default 2m)."`
+	Seed      *decimal      `group:"How long" placeholder:"N" help:"Seed for the order and the memory layout (default: random)."`
+	DryRun    bool          `group:"How long" help:"Print the plan and its duration, and measure nothing."`
+	Sysroot   string        `group:"How long" placeholder:"DIR" help:"With --dry-run, plan for the machine that topo --capture saved."`
 
 	Out     string `group:"Output" placeholder:"DIR" help:"Where to write (default: a new folder under atomstress-out)."`
 	Label   string `group:"Output" placeholder:"TEXT" help:"Name of this result in legends (default: the machine class)."`
@@ -99,7 +99,7 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 	fmt.Fprintf(a.stderr, "time budget %v; %s\n", config.Budget, machine.Using(config.Header.Machine))
 	progress, out := a.follow(&config), &presenter{app: a, full: c.Full}
 	out.watch(&config, progress)
-	session, dir, err := c.open(a, config)
+	session, err := sweep.Start(a.ctx, config)
 	if err != nil {
 		return err
 	}
@@ -109,8 +109,9 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 	if err != nil {
 		return a.abandon(session, nil, err)
 	}
-	if c.NoPlots {
-		dir.plots = ""
+	dir := sweepDir{path: session.Dir()}
+	if !c.NoPlots {
+		dir.plots = dir.path
 	}
 	if err := session.Close(); err != nil {
 		return err
@@ -126,14 +127,6 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 type sweepDir struct{ path, plots string }
 
 func (d sweepDir) file(name string) string { return filepath.Join(d.path, name) }
-
-func (c *sweepCmd) open(a *app, config sweep.Config) (*sweep.Session, sweepDir, error) {
-	session, err := sweep.Start(a.ctx, config)
-	if err != nil {
-		return nil, sweepDir{}, err
-	}
-	return session, sweepDir{session.Dir(), session.Dir()}, nil
-}
 
 // abandon ends a sweep that cannot go on, and says what is left of it.
 func (a *app) abandon(session *sweep.Session, verdictFlags []string, cause error) error {

@@ -43,7 +43,7 @@ func (c *sweepCmd) describePlan(a *app, config sweep.Config, parsed typedFlags) 
 		fmt.Fprintf(&out, "it ends sooner if every ratio comes within ±%.3g%%\n", 100*p.Precision)
 	}
 	// These flags do not show in the plan, and take effect only in a real sweep.
-	if later := parsed.among("against", "threshold", "absolute", "unsure", "other-machine", "no-profile", "hang-after", "seed", "rate", "duration", "decimal", "unit", "label", "force", "full", "no-plots"); len(later) > 0 {
+	if later := parsed.among("against", "threshold", "unsure", "no-profile", "hang-after", "seed", "rate", "duration", "decimal", "unit", "label", "force", "full", "no-plots"); len(later) > 0 {
 		out.WriteString(text.Paragraph("", "  ", "it would run with "+text.List(later)))
 	}
 	fmt.Fprintf(&out, "it would write to %s\n", text.Plain(cmp.Or(config.Dir, "a new folder under atomstress-out")))

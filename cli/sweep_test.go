@@ -52,6 +52,7 @@ func TestSweepRefusesBeforeRunning(t *testing.T) {
 		"--sysroot .":                     "--dry-run",
 		"--resume nowhere":                "nowhere",
 		"--resume nowhere --force":        "--plan",
+		"--against HEAD --full --json":    "would spoil",
 		"--force":                         "--out",
 		"--against=":                      "empty",
 		"--variants=":                     "empty",
@@ -112,6 +113,19 @@ func TestASweepEndsWithWhatItCouldNotMeasure(t *testing.T) {
 		if r := readSweep(t, dir); !r.Complete || len(r.Placements) != points {
 			t.Errorf("%s has %d points, and is complete: %v", dir, len(r.Placements), r.Complete)
 		}
+	}
+}
+
+func TestFullAddsTheTableToAVerdict(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("old", nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	const sweep = "sweep fetch-add --variants reread,tuned --workers 1 --no-plots --against old"
+	_, plain, _ := invokeOn(t, simulated.New(t, simulated.Small, 1), strings.Fields(sweep)...)
+	_, full, _ := invokeOn(t, simulated.New(t, simulated.Small, 1), strings.Fields(sweep+" --full")...)
+	if table, ends := strings.CutSuffix(full, plain); plain == "" || !ends || !strings.Contains(table, "tuned") {
+		t.Errorf("without --full:\n%s\nwith it:\n%s", plain, full)
 	}
 }
 
