@@ -33,7 +33,7 @@ type RWMutex struct {
 	// gate queues the writers, with sync.Mutex's bound on overtaking.
 	gate  sync.Mutex
 	queue rwQueue
-	// sleepers counts all that are asleep in the contended state's queues, or have been woken and have yet to run.
+	// sleepers counts all that are asleep in contended, or have been woken there and have yet to run.
 	sleepers atomic.Int32
 }
 

@@ -59,7 +59,8 @@ const (
 )
 
 // checkAccesses refuses a shared access in a generic function that would escape the probe.
-// A copy that quietly lacked a step would pass every check.
+// A copy that quietly lacked a step would pass every check. It follows calls within the
+// module, but not through an interface or a function value.
 func (c *copier) checkAccesses(d *declaration) {
 	ast.PreorderStack(d.Decl, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {

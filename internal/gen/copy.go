@@ -102,6 +102,9 @@ func (l *loader) copy(o original) []byte {
 	for _, d := range l.declarations[pkg] {
 		body.WriteString(texts[d])
 		for _, m := range d.directives {
+			if texts[d] == "" && !m.inDoc && m.verb != "fixed" {
+				c.refuse(d, "this is not copied, so the directive for line %d would do nothing", m.first)
+			}
 			if m.bug != "" && !d.generic {
 				fmt.Fprintf(&rwBugs, "%q,\n", m.bug)
 			}

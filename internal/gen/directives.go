@@ -37,7 +37,7 @@ import (
 //
 //	//probe:shared           workers share this type, so a plain access to it needs touch or guarded
 //	//probe:fixed            but not to this field, which never changes while they run
-//	//probe:guarded          a call of this helper counts as a plain access
+//	//probe:guarded          so for all of this function; if it is not generic, a call of it is a plain access
 //	//probe:exempt           this function is no part of a protocol, and its accesses are not checked
 //	//probe:copy             copy this, and what it uses
 //	//probe:replaced         do not, since package instrumented has its own

@@ -102,6 +102,7 @@ func head(l *Lock) *lock.Node { return l.list().Head }
 		{body: "_ = 7 //probe:before misspelt(word)", refusal: "misspelt is undefined"},
 		{body: "_ = 7 //probe:sight Attempt", refusal: "is unknown"},
 		{body: "_ = 7 //bug:FoldByStore if false", refusal: "does not suit"},
+		{body: "}\nfunc uncalled() {\n_ = 7 //bug:FoldByStore skip", refusal: "would do nothing"},
 		{body: "//bug:FoldByStore skip", refusal: "does not suit"},
 	} {
 		text, err := copyWith(t, standard, helpers+"func (w *Worker[S]) added(l *Lock, word *uint32, wide *uint64) {\n"+c.body+"\n}\n")

@@ -8,8 +8,8 @@ import (
 	"github.com/atomstress/atomstress/atomics"
 )
 
-// Self is a worker's private state. It has no exported field or method, so
-// embedding it adds nothing to a public type.
+// Self is a worker's private state: how it adds, spins and takes a wait list's bit.
+// It has no exported field or method, so embedding it adds nothing to a public type.
 //
 //probe:field Probe *probe.Probe
 type Self[S atomics.Strategy] struct {

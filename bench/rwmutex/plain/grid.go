@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/atomstress/atomstress/internal/text"
 )
 
 // Grid is a set of cells, and the command line of bench/rwmutex.
@@ -18,8 +20,8 @@ type Grid struct {
 	Reads   []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
 	Work    []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
 	Apart   bool            `help:"Give each goroutine one side: --reads percent of them only read, and the rest only write."`
-	Rounds  int             `default:"6" help:"Turns of each lock in a cell. An interval needs six."`
-	Turn    time.Duration   `default:"100ms" help:"Length of a turn."`
+	Rounds  int             `default:"6" help:"Slices for each lock in a cell. An interval needs six."`
+	Turn    time.Duration   `default:"100ms" help:"Length of a slice."`
 }
 
 // Validate refuses a grid that cannot be run.
@@ -37,11 +39,11 @@ func (g Grid) Validate() error {
 	return nil
 }
 
-// Write measures every cell, and prints a Markdown table as it goes.
+// Write measures every cell, and prints a Markdown table.
 func (g Grid) Write(ctx context.Context, out io.Writer) error {
-	fmt.Fprint(out, "A ratio is the median of the rounds, with its 95% interval. Waits are lwlock.RWMutex's, then sync.RWMutex's.\n\n",
-		"| Reads | Work | Goroutines | sync.RWMutex | Ratio | Readers' p99 | Writers' p99 | Readers' p99.9 | Writers' p99.9 | Longest |\n",
-		"|--:|--:|--:|--:|---|---|---|---|---|---|\n")
+	fmt.Fprint(out, "A ratio is the median of the rounds, with its 95% interval. Waits are lwlock.RWMutex's, then sync.RWMutex's.\n\n")
+	table := text.NewTable(text.Right("Reads"), text.Right("Work"), text.Right("Goroutines"), text.Right("sync.RWMutex"), text.Left("Ratio"),
+		text.Left("Readers' p99"), text.Left("Writers' p99"), text.Left("Readers' p99.9"), text.Left("Writers' p99.9"), text.Left("Longest"))
 	var logs []float64
 	for _, work := range g.Work {
 		for _, reads := range g.Reads {
@@ -52,9 +54,9 @@ func (g Grid) Write(ctx context.Context, out io.Writer) error {
 				r := Cell{Workers: workers, Reads: reads, Work: work, Apart: g.Apart}.Race(g.Rounds, g.Turn)
 				ratio := benchmath.AssumeNothing.Summary(benchmath.NewSample(r.Ratios, &benchmath.DefaultThresholds), 0.95)
 				logs = append(logs, math.Log(ratio.Center))
-				fmt.Fprintf(out, "| %d%% | %v | %d | %.3gM | %.2f (%.2f to %.2f) | %v | %v | %v | %v | %v |\n",
-					reads, work, workers, r.Theirs.Rate()/1e6, ratio.Center, ratio.Lo, ratio.Hi,
-					r.Readers(0.99), r.Writers(0.99), r.Readers(0.999), r.Writers(0.999), r.Longest())
+				table.Add(fmt.Sprint(reads, "%"), work.String(), fmt.Sprint(workers), fmt.Sprintf("%.3gM", r.Theirs.Rate()/1e6),
+					fmt.Sprintf("%.2f (%.2f to %.2f)", ratio.Center, ratio.Lo, ratio.Hi),
+					r.Readers(0.99).String(), r.Writers(0.99).String(), r.Readers(0.999).String(), r.Writers(0.999).String(), r.Longest().String())
 			}
 		}
 	}
@@ -62,6 +64,6 @@ func (g Grid) Write(ctx context.Context, out io.Writer) error {
 	for _, l := range logs {
 		sum += l
 	}
-	_, err := fmt.Fprintf(out, "\nGeometric mean %.2f, lowest %.2f.\n", math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)))
+	_, err := fmt.Fprintf(out, "%s\nGeometric mean %.2f, lowest %.2f.\n", table.Markdown(), math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)))
 	return err
 }

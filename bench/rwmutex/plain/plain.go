@@ -1,4 +1,4 @@
-// Package plain times lwlock.RWMutex and sync.RWMutex in turns, on ordinary goroutines.
+// Package plain times lwlock.RWMutex and sync.RWMutex alternately, on ordinary goroutines.
 package plain
 
 import (
@@ -21,7 +21,7 @@ type Cell struct {
 	Apart bool
 }
 
-// Side is what one lock did in all its turns.
+// Side is what one lock did in all its slices.
 type Side struct {
 	ops              int
 	took             time.Duration
@@ -44,14 +44,14 @@ type Result struct {
 	Ratios       []float64
 }
 
-// Race gives each lock so many turns. They alternate in going first.
-func (c Cell) Race(rounds int, turn time.Duration) (r Result) {
+// Race gives each lock so many slices. They alternate in going first.
+func (c Cell) Race(rounds int, slice time.Duration) (r Result) {
 	for round := range rounds {
 		var ours, theirs Side
 		if round%2 == 0 {
-			ours, theirs = c.run(turn, (*worker).ours), c.run(turn, (*worker).theirs)
+			ours, theirs = c.run(slice, (*worker).ours), c.run(slice, (*worker).theirs)
 		} else {
-			theirs, ours = c.run(turn, (*worker).theirs), c.run(turn, (*worker).ours)
+			theirs, ours = c.run(slice, (*worker).theirs), c.run(slice, (*worker).ours)
 		}
 		r.Ratios = append(r.Ratios, ours.Rate()/theirs.Rate())
 		r.Ours.add(ours)
@@ -85,7 +85,7 @@ type worker struct {
 	_          [128]byte
 }
 
-func (c Cell) run(turn time.Duration, loop func(*worker)) (total Side) {
+func (c Cell) run(slice time.Duration, loop func(*worker)) (total Side) {
 	const samplePeriod = 4 * time.Microsecond
 	s, workers := new(shared), make([]worker, c.Workers)
 	timedOneIn := max(2, int(samplePeriod/(2*c.Work+30)))
@@ -105,7 +105,7 @@ func (c Cell) run(turn time.Duration, loop func(*worker)) (total Side) {
 	ready.Wait()
 	runtime.GC()
 	start := time.Since(epoch)
-	s.end = start + turn
+	s.end = start + slice
 	close(begin)
 	done.Wait()
 	total.took = time.Since(epoch) - start

@@ -19,7 +19,8 @@ func TestWaitsGoToTheirOwnSide(t *testing.T) {
 	for _, reads := range []int{0, 100} {
 		r := Cell{Workers: 3, Reads: reads}.Race(2, time.Millisecond)
 		for _, s := range []Side{r.Ours, r.Theirs} {
-			if len(r.Ratios) != 2 || reads == 0 && len(s.readers) > 0 || reads == 100 && len(s.writers) > 0 {
+			// Only a timed call can end a run, so the side in use always has waits.
+			if len(r.Ratios) != 2 || (len(s.readers) > 0) != (reads == 100) || (len(s.writers) > 0) != (reads == 0) {
 				t.Errorf("%d%% reads: %d ratios, %d readers' and %d writers' waits", reads, len(r.Ratios), len(s.readers), len(s.writers))
 			}
 		}

@@ -1,15 +1,36 @@
 package instrumented
 
 import (
+	"os/exec"
+	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/locktest"
 )
 
 // Each actor is a letter: it Reads, Writes, tries to (r, w), or Spreads the
 // readers. A + has them spread from the start, and a - has nobody spin.
 var programs = []string{"RW", "WW", "+RW", "+Rw", "+rW", "-+RW", "-RWW", "-RRWW", "-RRW", "-SRW", "SRw", "-+RWw", "-RWw", "RRW"}
+
+func TestExploringFindsEveryBugAndNothingElse(t *testing.T) {
+	testutil.Long(t)
+	program := testutil.Build(t, "./cmd/atomstress")
+	run := func(test string) (string, error) {
+		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", test, "--preemptions=2", "--random=10", "--time=5m", "--patience=1m").CombinedOutput()
+		return string(report), err
+	}
+	if report, err := run("^TestSound$"); err != nil || !strings.Contains(report, "TestSound/RRW") {
+		t.Errorf("with no bug: %v\n%s", err, report)
+	}
+	report, _ := run("^TestBroken$")
+	for _, bug := range RWBugs {
+		if !strings.Contains(report, "FAULT TestBroken/"+string(bug)) {
+			t.Fatalf("%s escaped:\n%s", bug, report)
+		}
+	}
+}
 
 // explored skips t under go test, where a broken lock would leave it hanging.
 func explored(t *testing.T) {

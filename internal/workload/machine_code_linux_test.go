@@ -49,3 +49,13 @@ func TestHotCodeOverflowsTheInstructionCache(t *testing.T) {
 		t.Errorf("sizes %v: checks should add code, and formatting in place more", sizes)
 	}
 }
+
+// A compiler that stopped inlining these would void the experiment silently. A
+// function that is inlined at every call is left out of the program.
+func TestThePiecesOfAppendAreInlined(t *testing.T) {
+	for method, want := range map[string]int{"reserve": 0, "put": 0, "terminate": 0, "append": 1, "enlarge": 1} {
+		if got, _ := codeSizes(t, "workload.(*copyBuffer)."+method); got != want {
+			t.Errorf("the program has %d functions for %s, want %d", got, method, want)
+		}
+	}
+}

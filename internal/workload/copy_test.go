@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -175,19 +174,6 @@ func TestEnlargeRejectsImpossibleSizes(t *testing.T) {
 			}()
 			(&copyBuffer{data: make([]byte, 8), length: 5}).enlarge(n)
 		}()
-	}
-}
-
-// A compiler that stopped inlining these would void the experiment silently.
-func TestThePiecesOfAppendAreInlined(t *testing.T) {
-	report, err := exec.Command(testutil.Program(t, "go"), "build", "-gcflags=-m", ".").CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, report)
-	}
-	for method, want := range map[string]bool{"reserve": true, "put": true, "terminate": true, "append": false, "enlarge": false} {
-		if got := bytes.Contains(report, []byte("can inline (*copyBuffer)."+method+"\n")); got != want {
-			t.Errorf("%s can be inlined: %v, want %v", method, got, want)
-		}
 	}
 }
 
