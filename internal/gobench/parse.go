@@ -224,7 +224,7 @@ func (p *parser) readOther(s *stream, line string) {
 func (p *parser) configure(s *stream, key, value string) {
 	switch {
 	case key == "goos", key == "goarch", key == "pkg", key == "cpu" && s.awaited == "" && !s.verbose:
-		if key == "goos" && (s.awaited != "" || s.verbose || s.crash != nil && s.open) {
+		if key == "goos" && (s.awaited != "" || s.verbose || s.crash != nil) {
 			// The last package never got its verdict.
 			p.failure, s.verbose = cmp.Or(p.failure, s.crash), false
 			p.giveUp(s)
@@ -242,6 +242,9 @@ func (p *parser) configure(s *stream, key, value string) {
 }
 
 func (p *parser) add(s *stream, name string, iterations int64, values map[string]float64) {
+	if s.open {
+		s.crash = nil // The process lives, so a benchmark only logged that.
+	}
 	if s.config == nil {
 		s.config = maps.Clone(p.labels)
 		maps.Copy(s.config, s.local)

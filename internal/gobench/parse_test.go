@@ -52,6 +52,7 @@ func TestFailuresAreErrors(t *testing.T) {
 		begun + "--- FAIL: BenchmarkB\t(0.1s)\n",
 		begun + "BenchmarkB \tpanic: runtime error\n",
 		begun + "fatal error: all goroutines are asleep\ngoos: linux\n" + begun + "PASS\n",
+		"panic: in the first benchmark\ngoos: linux\n" + begun + "PASS\n",
 		begun + "*** Test killed with quit: ran too long (11m0s).\n",
 		begun + "BenchmarkB \tsignal: killed\n",
 		begun + "PASS\nFAIL\tq [build failed]\n",
@@ -61,6 +62,12 @@ func TestFailuresAreErrors(t *testing.T) {
 		if _, failed := errors.AsType[*Failure](err); !failed {
 			t.Errorf("%q: %v", content, err)
 		}
+	}
+}
+
+func TestALoggedPanicIsNotBlamed(t *testing.T) {
+	if _, err := Parse([]byte(sample(t, "fail"))); err == nil || !strings.Contains(err.Error(), "--- FAIL: BenchmarkBad") {
+		t.Error(err)
 	}
 }
 
