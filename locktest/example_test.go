@@ -1,9 +1,8 @@
 package locktest_test
 
 import (
-	"fmt"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/atomstress/atomstress/locktest"
 )
@@ -23,17 +22,17 @@ func (c channelLock) TryLock() bool {
 	}
 }
 
-// printer stands in for the *testing.T of a test, and prints any failure.
-type printer struct{ testing.TB }
-
-func (printer) Helper()                           {}
-func (printer) Logf(string, ...any)               {}
-func (printer) Errorf(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+// t stands for the *testing.T of a test.
+var t *testing.T
 
 func ExampleRun() {
-	var t printer // In a test, this is its *testing.T.
+	locktest.Run(t, func() channelLock { return make(channelLock, 1) })
+}
 
-	locktest.Run(t, func() channelLock { return make(channelLock, 1) }, locktest.For(100*time.Millisecond))
-	fmt.Println("done")
-	// Output: done
+func ExampleLinearizable() {
+	locktest.Linearizable(t, func() *sync.Map { return new(sync.Map) }, locktest.Ops[*sync.Map]{
+		"Load":        func(m *sync.Map, c *locktest.Call) { c.Returns(m.Load(c.Key())) },
+		"LoadOrStore": func(m *sync.Map, c *locktest.Call) { c.Returns(m.LoadOrStore(c.Key(), c.Value())) },
+		"Delete":      func(m *sync.Map, c *locktest.Call) { m.Delete(c.Key()) },
+	})
 }

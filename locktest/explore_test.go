@@ -3,6 +3,7 @@ package locktest
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,9 @@ type complaint struct {
 func (c *complaint) Errorf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
 
 func TestExploreUnderGoTest(t *testing.T) {
+	if runtime.NumCPU() < 2 {
+		t.Skip("needs two CPUs")
+	}
 	never := make(chan struct{})
 	defer close(never)
 	for want, build := range map[string]func() Program{
@@ -24,12 +28,12 @@ func TestExploreUnderGoTest(t *testing.T) {
 			meet := make(chan bool)
 			return Program{Actors: []func(){func() { meet <- true }, func() { <-meet }}}
 		},
-		"wrong sum":        func() Program { return Program{Check: func() error { return errors.New("wrong sum") }} },
-		"1 panicked: ouch": func() Program { return Program{Actors: []func(){func() { <-never }, func() { panic("ouch") }}} },
-		"not all returned": func() Program { return Program{Actors: []func(){func() { <-never }}} },
+		"wrong sum":       func() Program { return Program{Check: func() error { return errors.New("wrong sum") }} },
+		"panic: ouch":     func() Program { return Program{Actors: []func(){func() { <-never }, func() { panic("ouch") }}} },
+		"hang: no worker": func() Program { return Program{Actors: []func(){func() { <-never }}} },
 	} {
 		patience := time.Minute
-		if want == "not all returned" {
+		if want == "hang: no worker" {
 			patience = time.Millisecond
 		}
 		said := &complaint{TB: t}

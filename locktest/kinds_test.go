@@ -15,19 +15,22 @@ import (
 	"github.com/atomstress/atomstress/locktest"
 )
 
-var brief = locktest.For(20 * time.Millisecond)
+var brief = locktest.NoOvertime(locktest.For(5 * time.Millisecond))
 
-func TestTwins(t *testing.T) {
-	for _, twin := range twins {
-		t.Run(twin.name, func(t *testing.T) {
-			locktest.Run(t, func() any { return twin.new(false) }, brief)
-			if raceDetector || twin.name == "try-looks-then-locks" && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) < 2 {
+func TestALockFailsOnlyWithItsFault(t *testing.T) {
+	for _, lock := range switchables {
+		t.Run(lock.name, func(t *testing.T) {
+			locktest.Run(noFault(t), func() any { return lock.new(false) }, brief)
+			if raceDetector || lock.name == "try-looks-then-locks" && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) < 2 {
 				return
 			}
-			procs := runtime.GOMAXPROCS(0)
+			procs, length := runtime.GOMAXPROCS(0), locktest.For(20*time.Millisecond)
+			if lock.name == "readers-in-16-bits" || lock.name == "try-looks-then-locks" {
+				length = untilCaught
+			}
 			expect(t, eventually(func() string {
-				return failureOf(t, func() any { return twin.new(true) }, impatient)
-			}), twin.symptom)
+				return failureOf(t, func() any { return lock.new(true) }, impatient, locktest.NoOvertime(length))
+			}), lock.symptom)
 			if now := runtime.GOMAXPROCS(0); now != procs {
 				t.Errorf("GOMAXPROCS was %d and is left at %d", procs, now)
 			}
@@ -72,7 +75,7 @@ func TestStarvationIsNoted(t *testing.T) {
 		`a writer can starve: \d+ writers`: func() any { return new(stack) },
 	} {
 		expect(t, eventually(func() string {
-			if log := logOf(t, newLock, locktest.For(100*time.Millisecond)); strings.Contains(log, "starve") {
+			if log := logOf(t, newLock, locktest.NoOvertime(locktest.For(time.Millisecond))); strings.Contains(log, "starve") {
 				return log
 			}
 			return ""
@@ -144,7 +147,7 @@ func (l *watchful) TryLock() bool  { l.noteIf(false); return l.RWMutex.TryLock()
 
 func TestALockMayForbidRecursiveReading(t *testing.T) {
 	var recursive atomic.Bool
-	locktest.Run(t, func() *watchful { return &watchful{recursive: &recursive} }, brief)
+	locktest.Run(noFault(t), func() *watchful { return &watchful{recursive: &recursive} }, brief)
 	if recursive.Load() {
 		t.Error("a goroutine asked for the lock while it had a read hold")
 	}
@@ -152,7 +155,7 @@ func TestALockMayForbidRecursiveReading(t *testing.T) {
 
 func TestCapacityBoundsHandles(t *testing.T) {
 	const capacity = 3
-	locktest.RunHandles(t, func() *numbered { return new(numbered) }, func(l *numbered) *sync.RWMutex {
+	locktest.RunHandles(noFault(t), func() *numbered { return new(numbered) }, func(l *numbered) *sync.RWMutex {
 		if l.handles++; l.handles > capacity {
 			panic("too many handles")
 		}
@@ -166,32 +169,32 @@ type numbered struct {
 }
 
 func TestKeepProcs(t *testing.T) {
-	locktest.Run(t, func() *shards { return &shards{faulty: true} }, brief, locktest.KeepProcs())
+	locktest.Run(noFault(t), func() *shards { return &shards{faulty: true} }, brief, locktest.KeepProcs())
 }
 
-// seat is a handle that notices two users.
-type seat struct {
+// soleUser is a handle that notices two users.
+type soleUser struct {
 	mu   *sync.RWMutex
 	busy atomic.Bool
 }
 
-func (s *seat) sit() {
+func (s *soleUser) enter() {
 	if s.busy.Swap(true) {
 		panic("two goroutines have one handle")
 	}
 }
 
-func (s *seat) Lock()    { s.sit(); s.mu.Lock() }
-func (s *seat) RLock()   { s.sit(); s.mu.RLock() }
-func (s *seat) Unlock()  { s.mu.Unlock(); s.busy.Store(false) }
-func (s *seat) RUnlock() { s.mu.RUnlock(); s.busy.Store(false) }
+func (s *soleUser) Lock()    { s.enter(); s.mu.Lock() }
+func (s *soleUser) RLock()   { s.enter(); s.mu.RLock() }
+func (s *soleUser) Unlock()  { s.mu.Unlock(); s.busy.Store(false) }
+func (s *soleUser) RUnlock() { s.mu.RUnlock(); s.busy.Store(false) }
 
 func TestHandles(t *testing.T) {
 	newLock := func() *sync.RWMutex { return new(sync.RWMutex) }
-	locktest.RunHandles(t, newLock, func(mu *sync.RWMutex) *seat { return &seat{mu: mu} }, brief)
+	locktest.RunHandles(noFault(t), newLock, func(mu *sync.RWMutex) *soleUser { return &soleUser{mu: mu} }, brief)
 	if !raceDetector {
 		r := &recorder{TB: t}
-		locktest.RunHandles(r, newLock, func(*sync.RWMutex) *seat { return &seat{mu: newLock()} }, untilCaught)
+		locktest.RunHandles(r, newLock, func(*sync.RWMutex) *soleUser { return &soleUser{mu: newLock()} }, untilCaught)
 		expect(t, r.failure, overlap)
 	}
 }
@@ -223,7 +226,7 @@ func (l *forgetful) UnlockKey(key int) error {
 }
 
 func TestKeys(t *testing.T) {
-	locktest.RunKeyed(t, func() *stripes { return new(stripes) }, []string{"a", "bb", "c", "a"}, brief)
+	locktest.RunKeyed(noFault(t), func() *stripes { return new(stripes) }, []string{"a", "bb", "c", "a"}, brief)
 	r := &recorder{TB: t}
 	locktest.RunKeyed(r, func() *forgetful { return new(forgetful) }, []int{1, 2}, untilCaught, impatient)
 	expect(t, r.failure, "no such key|"+overlap)

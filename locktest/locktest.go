@@ -1,5 +1,5 @@
-// Package locktest tortures a lock from go test. It imports only the standard
-// library.
+// Package locktest tortures a lock or a concurrent data structure from go test. It
+// depends on no other module.
 //
 //	func TestMyLock(t *testing.T) {
 //		locktest.Run(t, func() *MyLock { return new(MyLock) })
@@ -19,38 +19,41 @@
 // It also notes who can starve, which is no failure. [RunKeyed] and [RunHandles]
 // do the same for locks that take a key or need a handle for each goroutine.
 //
-// A pass means that none was seen. Faults that lie between two instructions
-// need two CPUs to show. Run the test with -race as well: half the rounds add
-// no ordering of their own, so the detector judges the lock's alone.
+// [Linearizable] checks a map, a queue or any other object against itself, and
+// [Explore] runs a small program of your own.
 //
-// Two environment variables override the options of every Run:
+// A pass means that no fault was seen in enough rounds that ran on two CPUs at once.
+// On a busy machine a test goes on until it has had them. If it cannot, as on one
+// CPU, it fails and says why, or under -short is skipped. Run it with -race as well:
+// half the rounds add no ordering of their own, so the detector judges the lock's alone.
 //
-//	LOCKTEST_TIME=30s   how long to torture each lock
+// Two environment variables override the options of every test:
+//
+//	LOCKTEST_TIME=30s   how long to torture each subject
 //	LOCKTEST_SEED=1234  the seed that a failure reported
 package locktest
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
-	"reflect"
-	"runtime"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/atomstress/atomstress/internal/torture"
 )
 
 const (
 	defaultTime     = 250 * time.Millisecond
 	defaultPatience = 2 * time.Second
-	shortDivisor    = 5
-	// On a busy machine a Run may take up to this many times as long, to get
-	// enough rounds in which workers really ran side by side.
-	overtime = 8
-	// The scripted checks are a fixed amount of work, and get this many times as long again.
-	scriptedOvertime = 4
+	// overtime is far more than a busy machine needs, so that a sound lock never fails for load.
+	overtime = 10 * time.Minute
+	// Under -short a test takes a fraction of its time, and has little overtime.
+	shortDivisor  = 5
+	shortOvertime = time.Second
 )
 
 // Run tortures locks made by newLock, and fails t at the first fault, giving
@@ -77,7 +80,7 @@ const (
 // in a faulty lock cannot be stopped, and outlive it.
 func Run[L any](t testing.TB, newLock func() L, options ...Option) {
 	t.Helper()
-	run(t, recipeFor(newLock, handleOf[L]), options)
+	run(t, torture.Plain(newLock), options)
 }
 
 // RunHandles is [Run] for a lock that each goroutine uses through a handle of its
@@ -88,15 +91,7 @@ func Run[L any](t testing.TB, newLock func() L, options ...Option) {
 // last has ended. Calls of newHandle never overlap.
 func RunHandles[L, H any](t testing.TB, newLock func() L, newHandle func(L) H, options ...Option) {
 	t.Helper()
-	r := recipeFor(newLock, func(l L) *handle { return handleOf(newHandle(l)) })
-	if node := reflect.TypeFor[H](); takesNodes(reflect.TypeFor[L](), node) {
-		r = recipeFor(newLock, func(l L) *handle {
-			return &handle{value: reflect.ValueOf(l), node: reflect.ValueOf(new(newHandle(l))).Elem()}
-		})
-		r.keyType = node
-	}
-	r.ownHandles = true
-	run(t, r, options)
+	run(t, torture.WithHandles(newLock, newHandle), options)
 }
 
 // RunKeyed is [Run] for a lock whose methods take a key, such as Lock(name) and
@@ -108,129 +103,113 @@ func RunKeyed[L any, K comparable](t testing.TB, newLock func() L, keys []K, opt
 		t.Errorf("locktest: RunKeyed needs at least one key; three or four are enough")
 		return
 	}
-	r := recipeFor(newLock, handleOf[L])
-	r.keys, r.keyType = nil, reflect.TypeFor[K]()
-	for i, key := range keys {
-		if !slices.Contains(keys[:i], key) {
-			r.keys = append(r.keys, reflect.ValueOf(&key).Elem())
-		}
-	}
-	run(t, r, options)
+	run(t, torture.WithKeys(newLock, keys), options)
 }
 
-func recipeFor[L any](newLock func() L, newHandle func(L) *handle) *recipe {
-	return &recipe{keys: make([]reflect.Value, 1), newLock: func() func() *handle {
-		l := newLock()
-		return func() *handle { return newHandle(l) }
-	}}
-}
-
-func run(t testing.TB, r *recipe, options []Option) {
+func run(t testing.TB, r *torture.Recipe, options []Option) {
 	t.Helper()
 	c, err := configure(t, options)
 	if err != nil {
 		t.Errorf("locktest: %v", err)
-		return
-	}
-	if explored(t, r, c) {
-		return
-	}
-	s := &session{config: c, recipe: r}
-	if err := s.supervise(); err != nil {
-		t.Errorf("locktest: %v\nTo try the same rounds again, set LOCKTEST_SEED=%d. The scheduler may need several tries.", err, c.seed)
-		return
-	}
-	readers := ""
-	if s.mostReaders > 0 {
-		readers = fmt.Sprintf(", with up to %d read holds at once", s.mostReaders)
-	}
-	t.Logf("locktest: no fault in %d rounds and %d steps%s, seed %d", s.rounds, s.progress(), readers, c.seed)
-	for _, note := range s.notes {
-		t.Logf("locktest: %s", note)
-	}
-	if s.parallelRounds < enoughParallelRounds && !testing.Short() {
-		t.Logf("locktest: only %d rounds ran on two CPUs at once (GOMAXPROCS is %d), so narrow races may have been missed",
-			s.parallelRounds, runtime.GOMAXPROCS(0))
+	} else if e, ok := t.(torture.Explorer); ok {
+		torture.ExploreLock(e, r, c.Capacity)
+	} else {
+		c.judge(t, func(ctx context.Context) (*torture.Report, error) { return torture.Lock(ctx, r, c.Config) })
 	}
 }
 
-// Option changes a setting of [Run].
+// judge runs a test on real goroutines, and gives t the verdict.
+func (c config) judge(t testing.TB, test func(context.Context) (*torture.Report, error)) {
+	t.Helper()
+	ctx := context.Background()
+	if !c.giveUp.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, c.giveUp)
+		defer cancel()
+	}
+	report, err := test(ctx)
+	switch {
+	case err != nil:
+		t.Errorf("locktest: no verdict by the test's deadline; raise -timeout\n%v", err)
+		return
+	case report.Fault != "":
+		t.Errorf("locktest: %s\nTo try the same rounds again, set LOCKTEST_SEED=%d. The scheduler may need several tries.", report.Fault, c.Seed)
+		return
+	}
+	t.Logf("locktest: no fault in %d rounds, %d of them on two CPUs at once, seed %d", report.Rounds, report.Parallel, c.Seed)
+	for _, note := range report.Notes {
+		t.Logf("locktest: %s", note)
+	}
+	if report.Unchecked != nil && testing.Short() {
+		t.Skipf("locktest: not checked: %v", report.Unchecked)
+	} else if report.Unchecked != nil {
+		t.Errorf("locktest: not checked: %v. atomstress explore needs only one CPU, and -short makes this a skip.", report.Unchecked)
+	}
+}
+
+// Option changes a setting of a test.
 type Option func(*config)
 
-// For sets how long to torture the lock. Under -short it is cut to a fifth.
-func For(d time.Duration) Option { return func(c *config) { c.time = d } }
+// For sets how long to test. Under -short it is cut to a fifth.
+func For(d time.Duration) Option { return func(c *config) { c.Time = d } }
 
 // Seed fixes the rounds and each worker's calls and delays. It cannot fix how
 // the scheduler interleaves them. The default is random.
-func Seed(seed uint64) Option { return func(c *config) { c.seed = seed } }
+func Seed(seed uint64) Option { return func(c *config) { c.Seed = seed } }
 
 // Patience sets how long no worker may get anywhere before that is a hang.
 // The default is two seconds. Raise it for a lock that sleeps longer between tries.
-func Patience(d time.Duration) Option { return func(c *config) { c.patience = d } }
+func Patience(d time.Duration) Option { return func(c *config) { c.Patience = d } }
 
 // Capacity is for a lock that is made for at most n holders and waiters at once.
 // With 32 or fewer, no goroutine takes a second read hold.
-func Capacity(n int) Option { return func(c *config) { c.capacity = n } }
+func Capacity(n int) Option { return func(c *config) { c.Capacity = n } }
 
-// KeepProcs leaves out the check that changes GOMAXPROCS, for a lock that forbids
-// that or a test that runs beside others which it would upset.
-func KeepProcs() Option { return func(c *config) { c.keepProcs = true } }
+// KeepProcs leaves GOMAXPROCS alone, for a lock that forbids changing it or a test
+// that runs beside others which that would upset. Otherwise one check changes it, and
+// if it is 1 the last rounds raise it to 2.
+func KeepProcs() Option { return func(c *config) { c.KeepProcs = true } }
 
 type config struct {
-	capacity       int
-	keepProcs      bool
-	time, patience time.Duration
-	seed           uint64
+	torture.Config
 	// giveUp is shortly before the test's deadline, or zero if it has none.
 	giveUp time.Time
 }
 
 func configure(t testing.TB, options []Option) (config, error) {
-	c := config{capacity: math.MaxInt, time: defaultTime, patience: defaultPatience}
-	if _, explored := t.(explorer); !explored { // which would report the draw as the lock's
-		c.seed = rand.Uint64()
+	c := config{Config: torture.Config{Capacity: math.MaxInt, Time: defaultTime, Overtime: overtime, Patience: defaultPatience}}
+	if _, explored := t.(torture.Explorer); !explored { // which would report the draw as the lock's
+		c.Seed = rand.Uint64()
 	}
 	for _, option := range options {
 		option(&c)
 	}
-	if c.time <= 0 || c.patience <= 0 {
-		return c, fmt.Errorf("For(%v) and Patience(%v) must both be positive", c.time, c.patience)
+	if c.Time <= 0 || c.Patience <= 0 {
+		return c, fmt.Errorf("For(%v) and Patience(%v) must both be positive", c.Time, c.Patience)
 	}
-	if c.capacity < 2 {
-		return c, fmt.Errorf("Capacity(%d) must be at least 2", c.capacity)
+	if c.Capacity < 2 {
+		return c, fmt.Errorf("Capacity(%d) must be at least 2", c.Capacity)
 	}
 	if testing.Short() {
-		c.time /= shortDivisor
+		c.Time, c.Overtime = c.Time/shortDivisor, min(c.Overtime, shortOvertime)
 	}
 	var err error
 	if text := os.Getenv("LOCKTEST_TIME"); text != "" {
-		if c.time, err = time.ParseDuration(text); err != nil || c.time <= 0 {
+		if c.Time, err = time.ParseDuration(text); err != nil || c.Time <= 0 {
 			return c, fmt.Errorf("LOCKTEST_TIME is %q: give a positive duration such as 30s", text)
 		}
 	}
 	if text := os.Getenv("LOCKTEST_SEED"); text != "" {
-		if c.seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+		if c.Seed, err = strconv.ParseUint(text, 10, 64); err != nil {
 			return c, fmt.Errorf("LOCKTEST_SEED is %q: give the whole number that a failure reported", text)
 		}
 	}
 	if timed, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
 		if deadline, ok := timed.Deadline(); ok {
-			c.giveUp = deadline.Add(-time.Until(deadline) / 10)
+			// Some of what is left stays for a hang and for other tests.
+			left := time.Until(deadline)
+			c.giveUp, c.Time, c.Overtime = deadline.Add(-left/10), min(c.Time, left/2), min(c.Overtime, (left-min(c.Time, left/2))*2/3)
 		}
 	}
 	return c, nil
-}
-
-// limits returns when to stop if enough was seen, and when to stop regardless.
-func (c config) limits() (usual, most time.Duration) {
-	most = c.beforeDeadline(max(c.time, min(c.time, defaultTime)*overtime))
-	return min(c.time, most), most
-}
-
-// beforeDeadline cuts d to leave half the test's time for a hang and for other tests.
-func (c config) beforeDeadline(d time.Duration) time.Duration {
-	if c.giveUp.IsZero() {
-		return d
-	}
-	return min(d, time.Until(c.giveUp)/2)
 }

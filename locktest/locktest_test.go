@@ -48,13 +48,32 @@ func (w weighted) TryRLock() bool { return w.permits.TryAcquire(1) }
 // recorder keeps what Run reports.
 type recorder struct {
 	testing.TB
-	failure, log string
-	deadline     time.Time
+	failure, unchecked, log string
+	deadline                time.Time
 }
 
-func (r *recorder) Errorf(format string, args ...any) { r.failure += fmt.Sprintf(format, args...) }
-func (r *recorder) Logf(format string, args ...any)   { r.log += fmt.Sprintf(format, args...) }
-func (r *recorder) Deadline() (time.Time, bool)       { return r.deadline, !r.deadline.IsZero() }
+func (r *recorder) Errorf(format string, args ...any) {
+	if strings.Contains(format, "not checked") {
+		r.Skipf(format, args...)
+	} else {
+		r.failure += fmt.Sprintf(format, args...)
+	}
+}
+
+func (r *recorder) Skipf(format string, args ...any) { r.unchecked += fmt.Sprintf(format, args...) }
+func (r *recorder) Logf(format string, args ...any)  { r.log += fmt.Sprintf(format, args...) }
+func (r *recorder) Deadline() (time.Time, bool)      { return r.deadline, !r.deadline.IsZero() }
+
+// noFault returns a TB that fails t for a fault, and not for having checked too little.
+func noFault(t *testing.T) testing.TB {
+	r := &recorder{TB: t}
+	t.Cleanup(func() {
+		if r.failure != "" {
+			t.Error(r.failure)
+		}
+	})
+	return r
+}
 
 func failureOf[L any](t testing.TB, newLock func() L, options ...locktest.Option) string {
 	r := &recorder{TB: t}
@@ -91,7 +110,9 @@ func withProcs(t *testing.T, test func(t *testing.T, procs int)) {
 func TestSoundLocksPass(t *testing.T) {
 	withProcs(t, func(t *testing.T, _ int) {
 		for _, lock := range sound {
-			t.Run(lock.name, func(t *testing.T) { locktest.Run(t, lock.new, locktest.For(50*time.Millisecond)) })
+			t.Run(lock.name, func(t *testing.T) {
+				locktest.Run(noFault(t), lock.new, locktest.NoOvertime(locktest.For(20*time.Millisecond)))
+			})
 		}
 	})
 }
@@ -131,7 +152,7 @@ type moodyTry struct {
 func (l *moodyTry) TryLock() bool { return rand.IntN(100) >= l.refusals && l.Mutex.TryLock() }
 
 func TestTryMayFailSpuriouslyButNotForEver(t *testing.T) {
-	locktest.Run(t, func() *moodyTry { return &moodyTry{refusals: 30} }, locktest.For(20*time.Millisecond))
+	locktest.Run(noFault(t), func() *moodyTry { return &moodyTry{refusals: 30} }, brief)
 	expect(t, failureOf(t, func() *moodyTry { return &moodyTry{refusals: 100} }, impatient), "TryLock keeps failing")
 }
 
@@ -168,7 +189,7 @@ func (l *tokenLock) RUnlock(token string) {
 
 func TestTokensAreHandedBack(t *testing.T) {
 	var tries atomic.Int32
-	locktest.Run(t, func() *tokenLock { return &tokenLock{tries: &tries} }, locktest.For(20*time.Millisecond))
+	locktest.Run(noFault(t), func() *tokenLock { return &tokenLock{tries: &tries} }, brief)
 	if tries.Load() == 0 {
 		t.Error("TryRLock was never called")
 	}
@@ -197,12 +218,12 @@ func TestEnvironmentOverridesOptions(t *testing.T) {
 	t.Setenv("LOCKTEST_SEED", "7")
 	t.Setenv("LOCKTEST_TIME", "1ms")
 	r := &recorder{TB: t}
-	locktest.Run(r, sound[0].new, locktest.Seed(8), locktest.For(time.Hour))
+	locktest.Run(r, sound[0].new, locktest.Seed(8), locktest.NoOvertime(locktest.For(time.Hour)))
 	expect(t, r.log, "no fault .* seed 7")
 }
 
 func TestDeadlineIsHonoured(t *testing.T) {
-	r := &recorder{TB: t, deadline: time.Now().Add(4 * time.Second)}
+	r := &recorder{TB: t, deadline: time.Now().Add(400 * time.Millisecond)}
 	locktest.Run(r, sound[0].new, locktest.For(time.Hour))
 	expect(t, r.log+r.failure, "no fault|no verdict")
 
@@ -211,25 +232,19 @@ func TestDeadlineIsHonoured(t *testing.T) {
 	expect(t, r.failure, "no verdict.*-timeout")
 }
 
-// Each turn of the scheduler takes longer here than Run's patience.
-func TestOverloadIsNotAHang(t *testing.T) {
+func TestAPassMeansChecked(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	var over atomic.Bool
-	var hogs sync.WaitGroup
-	for range 4 {
-		hogs.Go(func() {
-			for !over.Load() {
-			}
-		})
+	r := &recorder{TB: t}
+	locktest.Run(r, sound[0].new, locktest.For(time.Millisecond), locktest.KeepProcs())
+	expect(t, r.unchecked, "not checked: only one CPU.*allow two CPUs")
+	if runtime.NumCPU() > 1 {
+		locktest.Run(t, sound[0].new, locktest.For(time.Millisecond))
 	}
-	locktest.Run(t, sound[1].new, locktest.For(20*time.Millisecond), locktest.Patience(time.Millisecond))
-	over.Store(true)
-	hogs.Wait()
 }
 
 func TestImportsOnlyTheStandardLibrary(t *testing.T) {
 	output, err := exec.Command(testutil.Program(t, "go"), "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}").Output()
-	if got := strings.TrimSpace(string(output)); err != nil || got != "locktest" {
+	if got := strings.TrimSpace(string(output)); err != nil || got != "torture\nlocktest" {
 		t.Errorf("packages outside the standard library: %q, %v", got, err)
 	}
 }

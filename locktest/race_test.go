@@ -54,3 +54,13 @@ func TestDetectorSeesAWriteUnderRWMutexsReadLock(t *testing.T) {
 		group.Wait()
 	})
 }
+
+// The two calls never overlap, so only the recording could have ordered them.
+func TestRecordingAHistoryHidesNoRace(t *testing.T) {
+	expectRace(t, func() {
+		runtime.GOMAXPROCS(1)
+		locktest.Linearizable(t, func() *int { return new(int) }, locktest.Ops[*int]{
+			"Add": func(n *int, c *locktest.Call) { *n++; c.Returns(*n) },
+		}, brief, locktest.KeepProcs())
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -54,10 +55,13 @@ func TestScore(t *testing.T) {
 		group.Go(run)
 	}
 	group.Wait()
-	for _, twin := range twins {
-		rows = append(rows, score(twin.name, "caught", func() bool {
-			return regexp.MustCompile(twin.symptom).MatchString(failureOf(t, func() any { return twin.new(true) }, impatient))
-		}), score(twin.name+", mended", "passed", func() bool { return failureOf(t, func() any { return twin.new(false) }) == "" }))
+	for _, lock := range switchables {
+		rows = append(rows, score(lock.name, "caught", func() bool {
+			return regexp.MustCompile(lock.symptom).MatchString(failureOf(t, func() any { return lock.new(true) }, impatient))
+		}), score(lock.name+", mended", "passed", func() bool { return failureOf(t, func() any { return lock.new(false) }) == "" }))
+	}
+	for _, object := range planted {
+		rows = append(rows, score(object.name, "caught", func() bool { return strings.Contains(object.check(t, gap{faulty: true}), "not linearizable") }))
 	}
 	for _, lock := range sound {
 		rows = append(rows, score(lock.name, "passed", func() bool { return failureOf(t, lock.new) == "" }))

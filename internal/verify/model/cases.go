@@ -3,7 +3,6 @@ package model
 import (
 	"strings"
 
-	"github.com/atomstress/atomstress/internal/verify/program"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -16,42 +15,42 @@ const (
 
 // A case is written as its workers' programs with commas between, and a program
 // as its calls with plus signs between.
-var calls = map[string]program.Call{
-	"x":        {Kind: program.Acquire, Mode: lwlock.Exclusive},
-	"s":        {Kind: program.Acquire, Mode: lwlock.Shared},
-	"tryx":     {Kind: program.Conditional, Mode: lwlock.Exclusive},
-	"trys":     {Kind: program.Conditional, Mode: lwlock.Shared},
-	"waitx":    {Kind: program.OrWait, Mode: lwlock.Exclusive},
-	"waits":    {Kind: program.OrWait, Mode: lwlock.Shared},
-	"var":      {Kind: program.WaitVar},
-	"publish":  {Kind: program.Publish},
-	"announce": {Kind: program.Announce, Target: 1},
-	"listen":   {Kind: program.Listen, Target: 0},
-	"stray":    {Kind: program.Stray, Target: 1},
-	"splitx":   {Kind: program.Split, Mode: lwlock.Exclusive},
-	"splits":   {Kind: program.Split, Mode: lwlock.Shared},
-	"spinlock": {Kind: program.Spinlock},
-	"bit":      {Kind: program.OwnBit},
-	"add":      {Kind: program.Add},
+var calls = map[string]Call{
+	"x":        {Kind: Acquire, Mode: lwlock.Exclusive},
+	"s":        {Kind: Acquire, Mode: lwlock.Shared},
+	"tryx":     {Kind: Conditional, Mode: lwlock.Exclusive},
+	"trys":     {Kind: Conditional, Mode: lwlock.Shared},
+	"waitx":    {Kind: OrWait, Mode: lwlock.Exclusive},
+	"waits":    {Kind: OrWait, Mode: lwlock.Shared},
+	"var":      {Kind: WaitVar},
+	"publish":  {Kind: Publish},
+	"announce": {Kind: Announce, Target: 1},
+	"listen":   {Kind: Listen, Target: 0},
+	"stray":    {Kind: Stray, Target: 1},
+	"splitx":   {Kind: Split, Mode: lwlock.Exclusive},
+	"splits":   {Kind: Split, Mode: lwlock.Shared},
+	"spinlock": {Kind: Spinlock},
+	"bit":      {Kind: OwnBit},
+	"add":      {Kind: Add},
 
-	"pin":       {Kind: program.Repin, Direct: true},
-	"header":    {Kind: program.Header, Direct: true},
-	"look":      {Kind: program.Visit, Mode: lwlock.Shared, Direct: true},
-	"change":    {Kind: program.Visit, Mode: lwlock.Exclusive, Direct: true},
-	"hint":      {Kind: program.Hint, Direct: true},
-	"upgrade":   {Kind: program.Upgrade, Direct: true},
-	"lookleave": {Kind: program.Visit, Mode: lwlock.Shared, Direct: true, Together: true},
-	"hintleave": {Kind: program.Hint, Direct: true, Together: true},
-	"flush":     {Kind: program.WriteOut, Direct: true},
-	"clean":     {Kind: program.Cleanup, Direct: true},
-	"tryclean":  {Kind: program.TryCleanup, Direct: true},
-	"signal":    {Kind: program.StraySignal, Target: 0},
+	"pin":       {Kind: Repin, Direct: true},
+	"header":    {Kind: Header, Direct: true},
+	"look":      {Kind: Visit, Mode: lwlock.Shared, Direct: true},
+	"change":    {Kind: Visit, Mode: lwlock.Exclusive, Direct: true},
+	"hint":      {Kind: Hint, Direct: true},
+	"upgrade":   {Kind: Upgrade, Direct: true},
+	"lookleave": {Kind: Visit, Mode: lwlock.Shared, Direct: true, Together: true},
+	"hintleave": {Kind: Hint, Direct: true, Together: true},
+	"flush":     {Kind: WriteOut, Direct: true},
+	"clean":     {Kind: Cleanup, Direct: true},
+	"tryclean":  {Kind: TryCleanup, Direct: true},
+	"signal":    {Kind: StraySignal, Target: 0},
 
-	"read0":  {Kind: program.Repin, Target: 0},
-	"read1":  {Kind: program.Repin, Target: 1},
-	"read2":  {Kind: program.Repin, Target: 2},
-	"read3":  {Kind: program.Repin, Target: 3},
-	"write0": {Kind: program.Visit, Mode: lwlock.Exclusive, Target: 0},
+	"read0":  {Kind: Repin, Target: 0},
+	"read1":  {Kind: Repin, Target: 1},
+	"read2":  {Kind: Repin, Target: 2},
+	"read3":  {Kind: Repin, Target: 3},
+	"write0": {Kind: Visit, Mode: lwlock.Exclusive, Target: 0},
 }
 
 // pairs returns every way to give two workers one of the calls each.
@@ -64,10 +63,10 @@ func pairs(names ...string) (scripts []string) {
 	return scripts
 }
 
-// Cases returns the whole suite, with the cases of two workers first.
-func Cases() []Case {
-	var two, three []Case
-	add := func(setup program.Setup, scripts ...string) {
+// allCases returns the whole suite, with the cases of two workers first.
+func allCases() []testCase {
+	var two, three []testCase
+	add := func(setup Setup, scripts ...string) {
 		for _, script := range scripts {
 			if c := newCase(setup, script); len(c.Programs) == 2 {
 				two = append(two, c)
@@ -81,9 +80,9 @@ func Cases() []Case {
 	shapes := []string{"tuned", "hoisted", "reread"}
 	lockPairs := append(pairs("x", "s", "tryx", "trys", "waitx", "waits", "var", "publish"), "announce,listen", "stray+x,x", "x+stray,x")
 	for _, strategy := range shapes {
-		add(program.Setup{Strategy: strategy}, lockPairs...)
-		add(program.Setup{Strategy: strategy}, "x,x,x", "x,s,s")
-		add(program.Setup{Strategy: strategy, Config: lwlock.Config{AddByStrategy: true}}, "add,add", "bit,bit", "x,x", "x,s", "add,add,add")
+		add(Setup{Strategy: strategy}, lockPairs...)
+		add(Setup{Strategy: strategy}, "x,x,x", "x,s,s")
+		add(Setup{Strategy: strategy, Config: lwlock.Config{AddByStrategy: true}}, "add,add", "bit,bit", "x,x", "x,s", "add,add,add")
 	}
 	for _, config := range []lwlock.Config{
 		{},
@@ -94,39 +93,39 @@ func Cases() []Case {
 		{WakeOnce: true},
 		{ThreeStateDequeue: true, SharedByAdd: true, QuietRefusal: true, SpinBeforeQueue: 1, WakeOnce: true},
 	} {
-		setup := program.Setup{Strategy: "tuned", Config: config}
+		setup := Setup{Strategy: "tuned", Config: config}
 		if config != (lwlock.Config{}) {
 			add(setup, lockPairs...)
 			add(setup, "x,x,x", "x,s,s")
 		}
 		add(setup, "x+x,x", "x+s,s", "s+x,x", "x,x,s", "x,s,waitx", "x,x,var", "publish,var,s", "x,x,stray", "x,s,tryx")
 	}
-	add(program.Setup{Strategy: "tuned"}, "spinlock+spinlock,spinlock", "spinlock,spinlock,spinlock")
+	add(Setup{Strategy: "tuned"}, "spinlock+spinlock,spinlock", "spinlock,spinlock,spinlock")
 
 	for _, strategy := range []string{"hoisted", "reread"} {
-		resident := program.Setup{Strategy: strategy, Buffers: 1, Resident: 1, Pages: 1}
+		resident := Setup{Strategy: strategy, Buffers: 1, Resident: 1, Pages: 1}
 		add(resident, "pin,pin", "pin,header", "header,header", "clean,pin", "clean,header", "pin,pin,header", "clean,pin,pin")
 	}
-	resident := program.Setup{Strategy: "hoisted", Buffers: 1, Resident: 1, Pages: 1}
+	resident := Setup{Strategy: "hoisted", Buffers: 1, Resident: 1, Pages: 1}
 	add(resident, "change,header", "change,look", "hint,hint", "hint+flush,hint", "change+flush,pin", "clean,look", "tryclean,look",
 		"clean,clean", "clean,signal+pin", "clean,clean,pin", "hint,flush,flush")
-	add(program.Setup{Strategy: "hoisted", Buffers: 1, Resident: 1, Pages: 3}, "read0,read1", "read1,read1", "read1,read2", "write0,read1", "read0,read1,read1")
-	add(program.Setup{Strategy: "hoisted", Buffers: 2, Pages: 3}, "read2,read2,add") // empty, so the free list runs
+	add(Setup{Strategy: "hoisted", Buffers: 1, Resident: 1, Pages: 3}, "read0,read1", "read1,read1", "read1,read2", "write0,read1", "read0,read1,read1")
+	add(Setup{Strategy: "hoisted", Buffers: 2, Pages: 3}, "read2,read2,add") // empty, so the free list runs
 	addVersions(add, lockPairs)
 	addProposals(add)
 	addCombined(add)
 	return append(two, three...)
 }
 
-func newCase(setup program.Setup, script string) Case {
-	c := Case{Setup: setup, Preemptions: Unbounded}
+func newCase(setup Setup, script string) testCase {
+	c := testCase{Setup: setup, Preemptions: Unbounded}
 	c.Name = strings.Join(append([]string{setup.Strategy}, setup.Flags()...), "+") + "/" + script
 	for text := range strings.SplitSeq(script, ",") {
-		var program []program.Call
+		var program []Call
 		for name := range strings.SplitSeq(text, "+") {
 			call, ok := calls[name]
 			if !ok {
-				panic("explore: no call is named " + name)
+				panic("model: no call is named " + name)
 			}
 			program = append(program, call)
 		}
@@ -139,4 +138,53 @@ func newCase(setup program.Setup, script string) Case {
 		}
 	}
 	return c
+}
+
+var master = lwlock.Config{PostgresMaster: true}
+
+// addVersions adds the cases of the later layouts of the lock's word: alone, and
+// under each option that reads or writes the word in a way of its own.
+func addVersions(add func(Setup, ...string), lockPairs []string) {
+	for _, version := range []lwlock.Config{{Postgres18: true}, master} {
+		plain := Setup{Strategy: "tuned", Config: version}
+		add(plain, lockPairs...)
+		add(plain, "x+x,x", "x,x,s", "x,s,waitx", "publish,var,s", "splitx,splitx", "splitx,splits", "splits,splitx")
+
+		loop, futex, byAdd, once := plain, plain, plain, plain
+		loop.Strategy, futex.Config.SleepOnList, byAdd.Config.SharedByAdd = "hoisted", true, true
+		once.Config.WakeOnce, once.Config.QuietRefusal, once.Config.SpinBeforeQueue = true, true, 1
+		for _, setup := range []Setup{loop, futex, byAdd, once} {
+			add(setup, "x,x", "x,s", "publish,var", "announce,listen")
+		}
+		add(futex, "x,x,x")
+		add(byAdd, "x,s,s")
+		add(once, "x,x,x")
+	}
+}
+
+// addProposals adds the cases of the changes that have been proposed to PostgreSQL.
+func addProposals(add func(Setup, ...string)) {
+	// Workers 0 and 2 read through the first sub-lock, and worker 1 through the second.
+	add(Setup{Strategy: "tuned"}, "splitx,splitx", "splitx,splits", "splits,splitx", "splits,splits,splitx")
+
+	futex := Setup{Strategy: "tuned", Config: lwlock.Config{SleepOnList: true}}
+	add(futex, "x,x", "x,s", "x,waitx", "publish,var", "announce,listen", "x,x,x")
+	futex.Strategy = "hoisted"
+	add(futex, "x,s")
+
+	add(Setup{Strategy: "hoisted", Buffers: 2, Resident: 2, Pages: 4, ClockBatch: 3}, "read2,read3,add")
+	add(Setup{Strategy: "tuned", Combined: true, Config: master, Buffers: 2, Resident: 2, Pages: 4, ClockBatch: 3}, "read2,read3,add")
+}
+
+// addCombined adds the cases of the 64-bit buffer word.
+func addCombined(add func(Setup, ...string)) {
+	// A fetch-or whose result is used is a loop under every strategy.
+	resident := Setup{Strategy: "tuned", Combined: true, Buffers: 1, Resident: 1, Pages: 1}
+	add(resident, "pin,pin", "pin,header", "header,header", "change,header", "change,change", "change,look", "change,lookleave",
+		"change,hintleave", "hint,hint", "hint,look", "upgrade,upgrade", "upgrade,hintleave", "hint+flush,upgrade",
+		"clean,pin", "clean,header", "clean,lookleave", "clean,clean", "clean,signal+pin", "tryclean,look",
+		"lookleave,hintleave,hintleave", "change,hintleave,lookleave", "clean,pin,pin")
+	resident.Strategy = "reread"
+	add(resident, "change,lookleave", "clean,pin")
+	add(Setup{Strategy: "tuned", Combined: true, Buffers: 1, Resident: 1, Pages: 3}, "read0,read1", "write0,read1")
 }

@@ -1,19 +1,18 @@
 package model
 
 import (
-	"context"
-	"errors"
 	"math"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/verify/program"
+	"github.com/atomstress/atomstress/internal/testutil"
 )
 
-func named(t *testing.T, name string) Case {
+func named(t *testing.T, name string) testCase {
 	t.Helper()
 	c, err := caseNamed(name)
 	if err != nil {
@@ -22,17 +21,23 @@ func named(t *testing.T, name string) Case {
 	return c
 }
 
-func TestSuite(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes some seconds")
+// sample returns every nth case of two workers, or under ATOMSTRESS_LONG all cases.
+func sample(n int) (cases []testCase) {
+	for i, c := range allCases() {
+		if os.Getenv("ATOMSTRESS_LONG") != "" || len(c.Programs) == 2 && i%n == 0 {
+			cases = append(cases, c)
+		}
 	}
-	r, err := Run(t.Context())
+	return cases
+}
+
+func TestTheRealCodeHoldsAndEveryBugIsCaught(t *testing.T) {
+	r, err := explore(t.Context(), 0, sample(3))
 	if err != nil {
 		t.Fatal(err)
 	}
-	var text strings.Builder
-	if r.WriteText(&text); !r.Passed() || len(r.Mutations) != int(probe.LastMutation) {
-		t.Fatal(text.String())
+	if violation, unchecked := r.Verdict(); violation != "" || unchecked != nil || len(r.Groups) == 0 || len(r.Mutations) != int(probe.LastMutation) {
+		t.Fatal(r, violation, unchecked)
 	}
 	symptoms := map[string]string{
 		"M1": "L1 L3 L7", "M2": "L1 L2 L6 L7", "M3": "L1 L2", "M4": "L7", "M5": "L4 L7", "M6": "L6 L7",
@@ -61,7 +66,7 @@ func TestTheLaterLayoutsHideNoBug(t *testing.T) {
 			code, script, _ := strings.Cut(witnesses[m], "/")
 			c := named(t, strings.TrimSuffix(code, "+postgres-18")+version+script)
 			c.Setup.Mutation = m
-			if o, err := Search(t.Context(), c); err != nil || o.Failing == nil {
+			if o, err := searchCase(t.Context(), c); err != nil || o.Failing == nil {
 				t.Errorf("%v escaped in %s: %v", m, c.Name, err)
 			}
 		}
@@ -70,7 +75,7 @@ func TestTheLaterLayoutsHideNoBug(t *testing.T) {
 
 func TestCaseNamesAreUnique(t *testing.T) {
 	seen := map[string]bool{}
-	for _, c := range Cases() {
+	for _, c := range allCases() {
 		if seen[c.Name] {
 			t.Errorf("two cases are named %s", c.Name)
 		}
@@ -80,10 +85,10 @@ func TestCaseNamesAreUnique(t *testing.T) {
 
 func TestIndependentWorkersHaveMultinomialSchedules(t *testing.T) {
 	// Each addition is one step, so 2, 2 and 3 of them interleave in 7!/(2!2!3!) ways.
-	c := newCase(program.Setup{Strategy: "tuned"}, "add+add,add+add,add+add+add")
+	c := newCase(Setup{Strategy: "tuned"}, "add+add,add+add,add+add+add")
 	for bound, want := range map[int]float64{Unbounded: 210, 0: 6} {
 		c.Preemptions = bound
-		if o, err := Search(t.Context(), c); err != nil || o.Schedules != want {
+		if o, err := searchCase(t.Context(), c); err != nil || o.Schedules != want {
 			t.Errorf("bound %d: %v schedules, %v; want %v", bound, o.Schedules, err, want)
 		}
 	}
@@ -106,6 +111,9 @@ func TestMergingStatesLosesNoSchedule(t *testing.T) {
 		{"hoisted/write0,read1", 3, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if c.name != "hoisted/x,x" {
+				testutil.Long(t)
+			}
 			t.Parallel()
 			subject := named(t, c.name)
 			subject.Preemptions = c.bound
@@ -114,7 +122,7 @@ func TestMergingStatesLosesNoSchedule(t *testing.T) {
 	}
 	t.Run("every case", func(t *testing.T) {
 		t.Parallel()
-		for _, c := range Cases() {
+		for _, c := range sample(20) {
 			c.Preemptions = 5 - len(c.Programs)
 			if c.Setup.Pages > c.Setup.Resident {
 				c.Preemptions--
@@ -124,9 +132,9 @@ func TestMergingStatesLosesNoSchedule(t *testing.T) {
 	})
 }
 
-func compareCounts(t *testing.T, c Case, brute bool) {
-	merged, err := Search(t.Context(), c)
-	m := newMachine(c)
+func compareCounts(t *testing.T, c testCase, brute bool) {
+	merged, err := searchCase(t.Context(), c)
+	m := newScheduler(c)
 	fingerprint := m.fingerprint
 	if m.exact = true; brute {
 		fingerprint = nil
@@ -140,7 +148,7 @@ func compareCounts(t *testing.T, c Case, brute bool) {
 func TestTheFailingScheduleIsTheShortest(t *testing.T) {
 	c := named(t, "tuned/x,s")
 	c.Setup.Mutation = probe.WriterIgnoresReaders
-	o, err := Search(t.Context(), c)
+	o, err := searchCase(t.Context(), c)
 	// The reader loads and swaps, and so does the writer.
 	if err != nil || !slices.Equal(o.Failing, []uint8{1, 1, 0, 0}) {
 		t.Errorf("got %v, %v", o.Failing, err)
@@ -155,10 +163,12 @@ func TestReplayRefusesWhatItCannotRun(t *testing.T) {
 	}
 }
 
-func TestCancelling(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := Run(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+func TestAnExplorationCutShortIsNoPass(t *testing.T) {
+	r, err := Explore(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if violation, unchecked := r.Verdict(); violation != "" || r.Unfinished == 0 || len(unchecked) != 2 {
+		t.Error(r, violation, unchecked)
 	}
 }

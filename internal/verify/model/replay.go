@@ -3,11 +3,12 @@ package model
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 
 	"github.com/atomstress/atomstress/internal/lock/probe"
-	"github.com/atomstress/atomstress/internal/verify/program"
+	"github.com/atomstress/atomstress/internal/torture"
 )
 
 // Trace is one schedule, step by step.
@@ -16,8 +17,10 @@ type Trace struct {
 	Token    string   `json:"token"`
 	Programs []string `json:"programs"`
 	Steps    []string `json:"steps"`
+	// Given is how many of the steps the schedule named.
+	Given int `json:"given_steps"`
 	// Violation is nil if the schedule broke no invariant.
-	Violation *program.Violation `json:"violation,omitempty"`
+	Violation *Violation `json:"violation,omitempty"`
 }
 
 func (t *Trace) String() string {
@@ -26,17 +29,29 @@ func (t *Trace) String() string {
 		fmt.Fprintln(&b, program)
 	}
 	for i, step := range t.Steps {
+		if i == t.Given {
+			fmt.Fprintln(&b, "      The schedule ends here, so each worker now goes on for as long as it can.")
+		}
 		fmt.Fprintf(&b, "%4d  %s\n", i+1, step)
 	}
-	if t.Violation == nil {
-		return b.String() + "No invariant is violated."
+	return b.String()
+}
+
+// Verdict returns the violation. A deliberate bug that did not show is no pass.
+func (t *Trace) Verdict() (violation string, unchecked []torture.Gap) {
+	if t.Violation != nil {
+		return t.Violation.String(), nil
 	}
-	return b.String() + t.Violation.String()
+	if code, _, _ := strings.Cut(t.Token, ":"); code != realCode {
+		unchecked = []torture.Gap{{Cause: "this schedule does not show the deliberate bug " + code, Remedy: "take its schedule from verify --explore"}}
+	}
+	return "", unchecked
 }
 
 const realCode = "real"
 
-// Replay runs exactly the schedule that a token names.
+// Replay runs the schedule that a token names. If that stops short, the programs are
+// run to their end, so that the checks at rest are made.
 func Replay(token string) (*Trace, error) {
 	parts := strings.Split(token, ":")
 	if len(parts) != 3 {
@@ -59,8 +74,8 @@ func Replay(token string) (*Trace, error) {
 	return follow(c, schedule)
 }
 
-func follow(c Case, schedule []uint8) (*Trace, error) {
-	t := &Trace{Token: realCode}
+func follow(c testCase, schedule []uint8) (*Trace, error) {
+	t := &Trace{Token: realCode, Given: len(schedule)}
 	if c.Setup.Mutation != 0 {
 		t.Token = c.Setup.Mutation.String()
 	}
@@ -72,18 +87,23 @@ func follow(c Case, schedule []uint8) (*Trace, error) {
 		}
 		t.Programs = append(t.Programs, fmt.Sprintf("worker %d: %s", id, strings.Join(calls, "; ")))
 	}
-	m := newMachine(c)
+	m := newScheduler(c)
 	defer m.close()
 	m.restart()
-	movable := m.movable()
-	for i, worker := range schedule {
+	var worker uint8
+	for i, movable := 0, m.movable(); i < len(schedule) || movable != 0; i++ {
+		if i < len(schedule) {
+			worker = schedule[i]
+		} else if movable&(1<<worker) == 0 {
+			worker = uint8(bits.TrailingZeros8(movable))
+		}
 		if movable&(1<<worker) == 0 {
 			return nil, fmt.Errorf("step %d names no worker that can move; the schedule is mistyped or from another build", i+1)
 		}
 		movable = m.step(int(worker))
 		what := "is about to take its next step"
 		if m.last.At != nil {
-			what = m.world.Describe(m.last)
+			what = m.world.describe(m.last)
 		}
 		t.Token += strconv.Itoa(int(worker))
 		t.Steps = append(t.Steps, fmt.Sprintf("worker %d  %s", worker, what))

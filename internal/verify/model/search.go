@@ -1,8 +1,3 @@
-// Package model runs small programs on the twins of lwlock and bufstate under
-// every schedule, with a scheduling point at each shared access and each park.
-//
-// It assumes sequential consistency, and mimics the assembly loops in Go.
-// Schedules that reach the same state are continued once, and counted each time.
 package model
 
 import (
@@ -11,23 +6,22 @@ import (
 	"slices"
 
 	"github.com/atomstress/atomstress/internal/explore/search"
-	"github.com/atomstress/atomstress/internal/verify/program"
 )
 
 // Unbounded is the bound on preemptions that admits every schedule.
 const Unbounded = search.Unbounded
 
-// Case is a world and a program for each of its workers.
-type Case struct {
+// testCase is a world and a program for each of its workers.
+type testCase struct {
 	Name     string
-	Setup    program.Setup
-	Programs [][]program.Call
+	Setup    Setup
+	Programs [][]Call
 	// Preemptions bounds the switches away from a worker that could have gone on.
 	Preemptions int
 }
 
-// Outcome is what a search found.
-type Outcome struct {
+// outcome is what a search found.
+type outcome struct {
 	// Schedules counts the complete schedules, and is meaningless after a failure.
 	// It can outgrow any integer type.
 	Schedules float64
@@ -36,14 +30,14 @@ type Outcome struct {
 	Failing []uint8
 }
 
-// Search tries every schedule of c that is within its bound.
-func Search(ctx context.Context, c Case) (Outcome, error) {
-	m := newMachine(c)
+// searchCase tries every schedule of c that is within its bound.
+func searchCase(ctx context.Context, c testCase) (outcome, error) {
+	m := newScheduler(c)
 	return m.search(ctx, c.Preemptions, m.fingerprint)
 }
 
 // search runs every schedule in full if fingerprint is nil.
-func (m *machine) search(ctx context.Context, preemptions int, fingerprint func() uint64) (Outcome, error) {
+func (m *scheduler) search(ctx context.Context, preemptions int, fingerprint func() uint64) (outcome, error) {
 	defer m.close()
 	var moves []search.Move
 	run := func(c *search.Cursor) (failed bool) {
@@ -72,9 +66,9 @@ func (m *machine) search(ctx context.Context, preemptions int, fingerprint func(
 		return m.world.Violation() != nil
 	}
 	found, err := search.Systematic{Run: run, Preemptions: preemptions, Fingerprint: fingerprint}.Search(ctx)
-	outcome := Outcome{Schedules: found.Schedules, States: found.States}
+	result := outcome{Schedules: found.Schedules, States: found.States}
 	for _, worker := range found.Path {
-		outcome.Failing = append(outcome.Failing, uint8(worker))
+		result.Failing = append(result.Failing, uint8(worker))
 	}
-	return outcome, err
+	return result, err
 }

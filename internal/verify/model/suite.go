@@ -2,17 +2,18 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/atomstress/atomstress/internal/lock/probe"
+	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/internal/torture"
 )
 
 // Report is what the whole suite found.
@@ -21,7 +22,9 @@ type Report struct {
 	// Failure is the first schedule on which the real code broke an invariant.
 	Failure   *Trace  `json:"failure,omitempty"`
 	Mutations []Catch `json:"mutations"`
-	Seconds   float64 `json:"seconds"`
+	// Unfinished counts the cases of the real code that the time limit cut short. Groups leaves them out.
+	Unfinished int     `json:"unfinished_cases,omitempty"`
+	Seconds    float64 `json:"seconds"`
 }
 
 // Group sums the cases that share their code, number of workers and bound.
@@ -73,19 +76,28 @@ var witnesses = [probe.LastMutation + 1]string{
 	probe.ExchangeAfterWaking:          "tuned+postgres-18/announce,listen",
 }
 
-func caseNamed(name string) (Case, error) {
-	cases := Cases()
-	i := slices.IndexFunc(cases, func(c Case) bool { return c.Name == name })
+func caseNamed(name string) (testCase, error) {
+	cases := allCases()
+	i := slices.IndexFunc(cases, func(c testCase) bool { return c.Name == name })
 	if i < 0 {
-		return Case{}, fmt.Errorf("this build has no case named %q", name)
+		return testCase{}, fmt.Errorf("this build has no case named %q", name)
 	}
 	return cases[i], nil
 }
 
-// Run searches every case on the real code, and a case for each mutation.
-func Run(ctx context.Context) (*Report, error) {
-	start := time.Now()
-	cases := Cases()
+// Explore searches every case on the real code, and a case for each deliberate bug. It
+// stops at the limit, if that is positive.
+func Explore(ctx context.Context, limit time.Duration) (*Report, error) {
+	return explore(ctx, limit, allCases())
+}
+
+func explore(ctx context.Context, limit time.Duration, cases []testCase) (*Report, error) {
+	start, limited := time.Now(), ctx
+	if limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
 	for m := probe.Mutation(1); m <= probe.LastMutation; m++ {
 		c, err := caseNamed(witnesses[m])
 		if err != nil {
@@ -94,13 +106,15 @@ func Run(ctx context.Context) (*Report, error) {
 		c.Setup.Mutation = m
 		cases = append(cases, c)
 	}
-	outcomes := make([]Outcome, len(cases))
-	traces := make([]*Trace, len(cases))
+	outcomes, traces, cut := make([]outcome, len(cases)), make([]*Trace, len(cases)), make([]bool, len(cases))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range cases {
 		group.Go(func() (err error) {
-			if outcomes[i], err = Search(ctx, c); err == nil && outcomes[i].Failing != nil {
+			if outcomes[i], err = searchCase(limited, c); errors.Is(err, context.DeadlineExceeded) {
+				cut[i], err = true, ctx.Err()
+			}
+			if err == nil && outcomes[i].Failing != nil {
 				traces[i], err = follow(c, outcomes[i].Failing)
 			}
 			return err
@@ -111,12 +125,16 @@ func Run(ctx context.Context) (*Report, error) {
 	}
 	r := &Report{Seconds: time.Since(start).Seconds()}
 	for i, c := range cases {
-		r.add(c, outcomes[i], traces[i])
+		if cut[i] && traces[i] == nil && c.Setup.Mutation == 0 {
+			r.Unfinished++
+		} else {
+			r.add(c, outcomes[i], traces[i])
+		}
 	}
 	return r, nil
 }
 
-func (r *Report) add(c Case, o Outcome, failure *Trace) {
+func (r *Report) add(c testCase, o outcome, failure *Trace) {
 	if m := c.Setup.Mutation; m != 0 {
 		r.Mutations = append(r.Mutations, Catch{m.String(), m.Change(), o.States, failure})
 		return
@@ -140,44 +158,48 @@ func (r *Report) add(c Case, o Outcome, failure *Trace) {
 	r.Groups[i].Schedules += o.Schedules
 }
 
-func (r *Report) caught() (n int) {
+const replayCommand = "atomstress verify --replay "
+
+// Verdict returns the real code's violation, or failing that what was not checked.
+func (r *Report) Verdict() (violation string, unchecked []torture.Gap) {
+	if r.Failure != nil {
+		return fmt.Sprintf("%v%v\nTo see it again: %s%s", r.Failure, r.Failure.Violation, replayCommand, r.Failure.Token), nil
+	}
+	const remedy = "give a longer --time, or none"
+	if r.Unfinished > 0 {
+		unchecked = []torture.Gap{{Cause: "the time ran out with " + text.Count(r.Unfinished, "case") + " not fully explored", Remedy: remedy}}
+	}
+	var missed []string
 	for _, m := range r.Mutations {
-		if m.Shortest != nil {
-			n++
+		if m.Shortest == nil {
+			missed = append(missed, m.Mutation)
 		}
 	}
-	return n
+	if len(missed) > 0 {
+		unchecked = append(unchecked, torture.Gap{
+			Cause:  "the search did not catch " + text.List(missed) + ", so it could miss a real bug of that kind",
+			Remedy: remedy + "; with none, this is a fault in atomstress to report",
+		})
+	}
+	return "", unchecked
 }
 
-// Passed reports whether the real code held and every mutation was caught.
-func (r *Report) Passed() bool { return r.Failure == nil && r.caught() == len(r.Mutations) }
-
-// WriteText writes the report for people.
-func (r *Report) WriteText(w io.Writer) {
-	const replay = "atomstress verify --replay "
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "workers\tpreemptions\tcases\tstates\tschedules\tcode")
+func (r *Report) String() string {
+	groups := text.NewTable(text.Right("workers"), text.Left("preemptions"), text.Right("cases"), text.Right("states"), text.Right("schedules"), text.Left("code"))
 	for _, g := range r.Groups {
 		bound := "any"
 		if g.Preemptions != Unbounded {
 			bound = fmt.Sprint("up to ", g.Preemptions)
 		}
-		fmt.Fprintf(table, "%d\t%s\t%d\t%d\t%.6g\t%s\n", g.Workers, bound, g.Cases, g.States, g.Schedules, g.Code)
+		groups.Add(fmt.Sprint(g.Workers), bound, fmt.Sprint(g.Cases), fmt.Sprint(g.States), fmt.Sprintf("%.6g", g.Schedules), g.Code)
 	}
-	fmt.Fprintln(table, "\nmutation\tbreaks\tsteps\tshortest schedule")
+	bugs := text.NewTable(text.Left("deliberate bug"), text.Left("breaks"), text.Right("steps"), text.Left("shortest schedule"))
 	for _, m := range r.Mutations {
-		if m.Shortest == nil {
-			fmt.Fprintf(table, "%s %s\tESCAPED\t\t\n", m.Mutation, m.Change)
+		if name := m.Mutation + " " + m.Change; m.Shortest == nil {
+			bugs.Add(name, "ESCAPED")
 		} else {
-			fmt.Fprintf(table, "%s %s\t%s\t%d\t%s\n", m.Mutation, m.Change, m.Shortest.Violation.Invariant, len(m.Shortest.Steps), m.Shortest.Token)
+			bugs.Add(name, string(m.Shortest.Violation.Invariant), fmt.Sprint(len(m.Shortest.Steps)), m.Shortest.Token)
 		}
 	}
-	table.Flush()
-	fmt.Fprintf(w, "\nTo see a schedule step by step: %sSCHEDULE\n", replay)
-	verdict := "The real code broke no invariant."
-	if r.Failure != nil {
-		fmt.Fprintf(w, "\n%v\nTo see it again: %s%s\n\n", r.Failure, replay, r.Failure.Token)
-		verdict = "The real code BROKE an invariant."
-	}
-	fmt.Fprintf(w, "%s %d of %d mutations were caught. It took %.1f s.\n", verdict, r.caught(), len(r.Mutations), r.Seconds)
+	return fmt.Sprintf("%v\n%v\nIt took %.1f s. To see a schedule step by step: %sSCHEDULE\n", groups, bugs, r.Seconds, replayCommand)
 }
