@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unsafe"
+
+	"github.com/atomstress/atomstress/internal/cpu"
 )
 
 // The emulation follows PostgreSQL's: compare-and-swap, add and store run under
@@ -43,7 +45,7 @@ func (g *guard) lockSlow() {
 	for spins := 1; atomic.LoadUint32(&g.held) != 0 || atomic.SwapUint32(&g.held, 1) != 0; spins++ {
 		pause()
 		if spins%spinsPerSleep == 0 {
-			time.Sleep(sleep)
+			cpu.Sleep(sleep)
 			if sleep += rand.N(sleep); sleep > longest {
 				sleep = shortest
 			}

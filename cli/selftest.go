@@ -4,26 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/gate"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/report"
 	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/sweep"
 )
 
 func init() {
-	register[selftestCmd]("selftest", "Check the harness against known answers on this machine, in about two minutes.")
+	register[selftestCmd]("selftest", "Check the harness against known answers on this machine, in up to three minutes.")
 }
 
 type selftestCmd struct {
-	Time    time.Duration `default:"2m" placeholder:"D" help:"Budget (default 2m). More makes the checks sharper."`
+	Time    time.Duration `default:"3m" placeholder:"D" help:"Budget (default 3m). A third of it is used only if a check is inconclusive. More makes the checks sharper."`
 	CPUs    string        `name:"cpus" placeholder:"LIST" help:"Use only these CPUs."`
 	Sockets string        `placeholder:"LIST" help:"Use only these sockets."`
 	Out     string        `placeholder:"DIR" help:"Keep the sweep's result in this folder."`
@@ -31,7 +31,7 @@ type selftestCmd struct {
 }
 
 func (*selftestCmd) Help() string {
-	return `Sweeps workloads whose rates follow from arithmetic, with one worker, on every CPU, across sockets and oversubscribed. Exits with 1 if a figure is confidently wrong, or if too many are unsettled.`
+	return `Sweeps workloads whose rates follow from arithmetic or from a plain long loop, with one worker, on every CPU, across sockets and oversubscribed. Exits with 1 if a figure is confidently wrong, and with 4 if one is too noisy to tell.`
 }
 
 func (c *selftestCmd) Run(a *app) error {
@@ -44,7 +44,6 @@ func (c *selftestCmd) Run(a *app) error {
 	}
 	host := config.Header.Machine
 	cpus := plan.CPUBudget(host)
-	config.Dir = c.Out
 	if err := config.Replan(gate.SelftestExperiments(cpus, host.Sockets)); err != nil {
 		return err
 	}
@@ -52,54 +51,60 @@ func (c *selftestCmd) Run(a *app) error {
 		return err
 	}
 	fmt.Fprintf(a.stderr, "time budget %v; %s\n", c.Time, machine.Using(host))
-	progress := a.follow(&config)
-	result, err := sweep.Run(a.ctx, config)
-	progress.end()
-	if violation, ok := errors.AsType[*sweep.Violation](err); ok {
-		// These workloads are sound, so the fault is not a lock's.
-		return exitError{exitRegression, fmt.Errorf("the self-test failed: %v", violation)}
-	} else if err != nil {
+	dir := c.Out
+	outcome, err := gate.Selftest(cpus, host.Sockets, c.Time, func(experiments []results.Experiment, within time.Duration) (*results.Result, error) {
+		config := config
+		if config.Dir, config.Budget, config.Elastic = dir, within, true; dir != "" {
+			dir = filepath.Join(dir, "again")
+		}
+		if err := config.Replan(experiments); err != nil {
+			return nil, err
+		}
+		defer a.follow(&config).end()
+		return sweep.Run(a.ctx, config)
+	})
+	if err != nil {
 		return err
 	}
-	summary := analysis.Summarize(result)
-	outcome := gate.JudgeSelftest(summary, cpus)
 	if c.JSON {
 		err = writeJSON(a.stdout, outcome)
 	} else {
-		err = writeSelftest(a.stdout, outcome, report.Doubts(summary))
+		_, err = io.WriteString(a.stdout, selftestText(outcome))
 	}
-	if err == nil && !outcome.Passed {
+	switch {
+	case err != nil || outcome.Passed:
+		return err
+	case outcome.Count(gate.SelfFailed) > 0:
 		return exitError{code: exitRegression}
 	}
-	return err
+	return exitError{exitCannotJudge, errors.New("the machine is too noisy to finish every check in this time: give more --time, and see atomstress doctor")}
 }
 
-func writeSelftest(w io.Writer, r *gate.SelftestReport, doubts string) error {
-	const row = "%-10s %-18s %9s  %-27s %s"
-	lines := []string{strings.TrimSpace(fmt.Sprintf(row, "check", "workers", "expected", "measured (95% interval)", ""))}
-	var failures []string
+func selftestText(r *gate.SelftestReport) string {
+	table := text.NewTable(text.Left("check"), text.Left("workers"), text.Right("expected"), text.Left("measured (95% interval)"), text.Left(""))
+	words := map[gate.SelfStatus]string{gate.SelfOK: "ok", gate.SelfInconclusive: "inconclusive", gate.SelfFailed: "FAILED"}
+	var notes []string
 	for _, c := range r.Checks {
 		measured := fmt.Sprintf("%.3f (%.3f to %.3f)", c.Measured.Value, c.Measured.Low, c.Measured.High)
-		lines = append(lines, fmt.Sprintf(row, c.Name, c.Where(), fmt.Sprintf("%.3f", c.Expected), measured, c.Status))
-		if failure := c.Name + " failed: " + c.Meaning + "."; c.Status == gate.SelfFailed && !slices.Contains(failures, failure) {
-			failures = append(failures, failure)
+		table.Add(c.Name, c.Where(), fmt.Sprintf("%.3f", c.Expected), measured, words[c.Status])
+		if failure := c.Name + " failed: " + c.Meaning + "."; c.Status == gate.SelfFailed && !slices.Contains(notes, failure) {
+			notes = append(notes, failure)
 		}
 	}
-	lines = append(lines, "Each is a ratio: scaling to one worker, ceiling to what the lock allows, the rest to steady work.", "")
-	if doubts != "" {
-		failures = append(failures, "doubts: "+doubts)
+	if doubts := report.Doubts(r.Summary); doubts != "" {
+		notes = append(notes, "doubts: "+doubts)
 	}
-	counts := fmt.Sprintf("%d of %s ok, %d unsettled, %d failed", r.Count(gate.SelfOK), text.Count(len(r.Checks), "check"), r.Count(gate.SelfUnsettled), r.Count(gate.SelfFailed))
-	verdict := "passed: " + counts
-	if !r.Passed {
-		verdict = "FAILED: " + counts
+	verdict := "passed"
+	if r.Count(gate.SelfFailed) > 0 {
+		verdict = "FAILED"
+	} else if !r.Passed {
+		verdict = "cannot judge"
 	}
-	if !r.Passed && r.Count(gate.SelfFailed) == 0 {
-		verdict += ". The machine is too noisy for sweeps of this length to settle much: see atomstress doctor, or give more --time."
+	notes = append(notes, fmt.Sprintf("%s: %d of %s ok, %d inconclusive, %d failed",
+		verdict, r.Count(gate.SelfOK), text.Count(len(r.Checks), "check"), r.Count(gate.SelfInconclusive), r.Count(gate.SelfFailed)))
+	page := table.String() + text.Paragraph("", "", "Each is a ratio: scaling to one worker, ceiling to what the lock allows, plain to a plain long loop, and the rest to steady work.") + "\n"
+	for _, note := range notes {
+		page += text.Paragraph("", "", note)
 	}
-	for _, sentence := range append(failures, verdict) {
-		lines = append(lines, strings.TrimSuffix(text.Paragraph("", "  ", sentence), "\n"))
-	}
-	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
-	return err
+	return page
 }

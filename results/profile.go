@@ -10,6 +10,9 @@ type Profile struct {
 	// Latency is a histogram of nanoseconds per operation, in HdrHistogram's
 	// compressed V2 encoding.
 	Latency string `json:"latency,omitempty"`
+	// Wait says that the histograms hold only the wait for the lock or the atomic
+	// operation. Otherwise they hold whole operations, with any hold and think time.
+	Wait bool `json:"wait,omitempty"`
 	// RoleLatency has such a histogram for each role, in a scenario with roles.
 	RoleLatency map[string]string `json:"role_latency,omitempty"`
 }

@@ -121,6 +121,9 @@ type Timing struct {
 	WarmUp    time.Duration `json:"warm_up_ns,omitempty"`
 	WarmUpOps uint64        `json:"warm_up_ops,omitempty"`
 	Cycle     time.Duration `json:"cycle_ns,omitempty"`
+	// Each worker then goes on for its own part of Stagger, so that they do not
+	// all stall at the same moment.
+	Stagger time.Duration `json:"stagger_ns,omitempty"`
 	// Watched is how long the trial run followed it. A change that comes later than
 	// that, and later than the end of a run, was not seen.
 	Watched time.Duration `json:"watched_ns,omitempty"`

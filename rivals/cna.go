@@ -36,9 +36,7 @@ func (l *CNA) Lock(n *CNANode) {
 	}
 	n.waiting.Store(true)
 	ahead.next.Store(n)
-	for wait := spinner(0); n.waiting.Load(); {
-		wait.pause(1)
-	}
+	awaitHandOver(&n.waiting)
 }
 
 // Unlock hands the lock on. It takes the node that Lock did.

@@ -1,6 +1,6 @@
 // Package rivals holds the classic exclusive locks that atomstress races against
-// its own. Each is one short file that uses only public packages, so each is also
-// a pattern for a lock of yours. Their zero values are ready to use.
+// its own. Each is one short file, and so also a pattern for a lock of yours.
+// Their zero values are ready to use.
 //
 //	Lock        Order                 Waiters watch     A waiter that is not running
 //	TTAS        none                  one shared word   harms nobody
@@ -13,7 +13,7 @@
 // expect sync.Mutex to beat all that keep an order.
 //
 // They depart from the papers in two ways. A waiter that has spun for long yields
-// to the Go scheduler, so that they make progress with more workers than CPUs.
+// its CPU, so that they make progress with more workers than CPUs.
 // And every store is sync/atomic's, which on amd64 is a locked instruction where
 // C would release with a plain one.
 package rivals

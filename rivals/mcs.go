@@ -20,9 +20,7 @@ func (l *MCS) Lock(n *MCSNode) {
 	}
 	n.waiting.Store(true)
 	ahead.next.Store(n)
-	for wait := spinner(0); n.waiting.Load(); {
-		wait.pause(1)
-	}
+	awaitHandOver(&n.waiting)
 }
 
 // Unlock hands the lock to the next in the queue. It takes the node that Lock did.
@@ -37,8 +35,9 @@ func (l *MCS) Unlock(n *MCSNode) {
 
 // successor waits for a node that has joined the queue to link itself in.
 func successor[Node any](link *atomic.Pointer[Node]) *Node {
-	for wait := spinner(0); ; wait.pause(1) {
+	for wait := (spinner{}); ; wait.pause(1) {
 		if next := link.Load(); next != nil {
+			wait.end()
 			return next
 		}
 	}

@@ -13,6 +13,7 @@ func (l *Ticket) Lock() {
 	for ahead := mine - l.serving.Load(); ahead != 0; ahead = mine - l.serving.Load() {
 		wait.pause(int(ahead))
 	}
+	wait.end()
 }
 
 // TryLock takes a ticket only if it would be served at once.

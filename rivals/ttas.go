@@ -17,10 +17,11 @@ func (l *TTAS) Lock() {
 		for l.held.Load() {
 			wait.pause(1)
 		}
-		if !l.held.Swap(true) {
+		won := !l.held.Swap(true)
+		wait.end() // If someone else won, the lock is moving.
+		if won {
 			return
 		}
-		wait = 0 // Someone else won, so the lock is moving.
 		wait.pause(rand.N(limit))
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	bufstateBuffers = intParam("buffers", "buffers in the pool", 256, 16, 65536)
+	bufstateBuffers = intParam("buffers", "buffers in the pool, which grows to have two spare ones for each worker", 256, 16, 65536)
 	bufstateSkew    = intParam("skew", "percent of hits that go to one hot page", 50, 0, 100)
 	bufstateMisses  = intParam("misses", "percent of visits that ask for a page not in the pool", 2, 0, 100)
 	bufstateWrites  = intParam("writes", "percent of visits that change the page", 10, 0, 100)
@@ -40,6 +40,7 @@ type bufferVisitor struct {
 	missOdds, hotOdds, writeOdds uint64
 	// Pages below popular are the ones that stay in the pool.
 	popular           int
+	think             Work
 	writes, misplaced uint64
 }
 
@@ -62,7 +63,9 @@ type bufferPage struct {
 //strategies:each
 //probe:copy
 func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
-	n, think := bufstateBuffers.in(rig.Env), bufstateThink.in(rig.Env)
+	// Each worker may pin a victim. With too few buffers beside the popular ones, they would wait for each other's.
+	popular, think := bufstateBuffers.in(rig.Env)/2, bufstateThink.in(rig.Env)
+	n := max(bufstateBuffers.in(rig.Env), popular+2*rig.Workers)
 	missOdds, hotOdds, writeOdds := odds(bufstateMisses.in(rig.Env)), odds(bufstateSkew.in(rig.Env)), odds(bufstateWrites.in(rig.Env))
 	buffers, pool := SharedSlice[bufstate.Buffer](rig.Env, n), Shared[bufstate.Pool](rig.Env)
 	pool.Init(buffers, SharedSlice[bufstate.Slot](rig.Env, bufstate.TableLen(n)), n, nil)
@@ -79,12 +82,12 @@ func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
 			locks, pins, v := newLockWorker[S](rig, w), Private[bufstate.Worker[S]](w), Private[bufferVisitor](w)
 			pins.Init(pool, locks)
 			pins.BatchClock(bufstateBatch.in(rig.Env))
-			*v = bufferVisitor{dice: newDice(rig.Env, w), missOdds: missOdds, hotOdds: hotOdds, writeOdds: writeOdds, popular: n / 2}
+			*v = bufferVisitor{dice: newDice(rig.Env, w), missOdds: missOdds, hotOdds: hotOdds, writeOdds: writeOdds, popular: popular, think: think}
 			visitors[w.ID] = v
 			if reads := bufstateReads.in(rig.Env); reads || combined {
-				return contentVisits[S](pins, v, pages, reads, think)
+				return withWait(w, &v.think, contentVisits[S](pins, v, pages, reads))
 			}
-			return func(n int) {
+			return withWait(w, &v.think, func(n int) {
 				for range n {
 					page := v.nextPage()
 					b, err := pins.Read(page)
@@ -101,9 +104,9 @@ func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
 					}
 					v.misplaced |= uint64(b.Page() ^ page)
 					pins.Unpin(b)
-					think.Do()
+					v.think.Do()
 				}
-			}
+			})
 		},
 		Check:    func(uint64) error { return checkBuffers(pool, pages, visitors) },
 		Describe: pool.String,
@@ -112,7 +115,7 @@ func buildBufstate[S atomics.Strategy](rig *lockRig) Workload {
 
 // contentVisits is the loop for either kind of pool and of visit. It stands apart
 // so that the default loop pays for neither choice.
-func contentVisits[S atomics.Strategy](pins *bufstate.Worker[S], v *bufferVisitor, pages []bufferPage, reads bool, think Work) Batch {
+func contentVisits[S atomics.Strategy](pins *bufstate.Worker[S], v *bufferVisitor, pages []bufferPage, reads bool) Batch {
 	return func(n int) {
 		for range n {
 			page := v.nextPage()
@@ -137,7 +140,7 @@ func contentVisits[S atomics.Strategy](pins *bufstate.Worker[S], v *bufferVisito
 			} else {
 				pins.Unpin(b)
 			}
-			think.Do()
+			v.think.Do()
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/atomstress/atomstress/internal/sys"
@@ -40,6 +41,10 @@ type Worker struct {
 	// Each slice has a new channel.
 	Rest   <-chan struct{}
 	Undone int
+	// Wait may be set by Start. It performs one operation, as a batch of one does,
+	// and returns how long that waited, without its hold and think time. If it is
+	// not set, latencies are those of whole operations.
+	Wait func() time.Duration
 }
 
 // Memory is storage that the harness has placed. Nil stands for the Go heap,

@@ -13,7 +13,9 @@ import (
 )
 
 func buildBufstateInstrumented(rig *lockRig) Workload {
-	n, think := bufstateBuffers.in(rig.Env), bufstateThink.in(rig.Env)
+
+	popular, think := bufstateBuffers.in(rig.Env)/2, bufstateThink.in(rig.Env)
+	n := max(bufstateBuffers.in(rig.Env), popular+2*rig.Workers)
 	missOdds, hotOdds, writeOdds := odds(bufstateMisses.in(rig.Env)), odds(bufstateSkew.in(rig.Env)), odds(bufstateWrites.in(rig.Env))
 	buffers, pool := SharedSlice[bufstate.Buffer](rig.Env, n), Shared[bufstate.Pool](rig.Env)
 	pool.Init(buffers, SharedSlice[bufstate.Slot](rig.Env, bufstate.TableLen(n)), n, nil)
@@ -30,12 +32,12 @@ func buildBufstateInstrumented(rig *lockRig) Workload {
 			locks, pins, v := newLockWorkerInstrumented(rig, w), Private[instrumented.BufferWorker](w), Private[bufferVisitor](w)
 			pins.Init(pool, locks)
 			pins.BatchClock(bufstateBatch.in(rig.Env))
-			*v = bufferVisitor{dice: newDice(rig.Env, w), missOdds: missOdds, hotOdds: hotOdds, writeOdds: writeOdds, popular: n / 2}
+			*v = bufferVisitor{dice: newDice(rig.Env, w), missOdds: missOdds, hotOdds: hotOdds, writeOdds: writeOdds, popular: popular, think: think}
 			visitors[w.ID] = v
 			if reads := bufstateReads.in(rig.Env); reads || combined {
-				return contentVisitsInstrumented(pins, v, pages, reads, think)
+				return withWait(w, &v.think, contentVisitsInstrumented(pins, v, pages, reads))
 			}
-			return func(n int) {
+			return withWait(w, &v.think, func(n int) {
 				for range n {
 					page := v.nextPage()
 					b, err := pins.Read(page)
@@ -52,16 +54,16 @@ func buildBufstateInstrumented(rig *lockRig) Workload {
 					}
 					v.misplaced |= uint64(b.Page() ^ page)
 					pins.Unpin(b)
-					think.Do()
+					v.think.Do()
 				}
-			}
+			})
 		},
 		Check:    func(uint64) error { return checkBuffers(pool, pages, visitors) },
 		Describe: pool.String,
 	}
 }
 
-func contentVisitsInstrumented(pins *instrumented.BufferWorker, v *bufferVisitor, pages []bufferPage, reads bool, think Work) Batch {
+func contentVisitsInstrumented(pins *instrumented.BufferWorker, v *bufferVisitor, pages []bufferPage, reads bool) Batch {
 	return func(n int) {
 		for range n {
 			page := v.nextPage()
@@ -86,7 +88,7 @@ func contentVisitsInstrumented(pins *instrumented.BufferWorker, v *bufferVisitor
 			} else {
 				pins.Unpin(b)
 			}
-			think.Do()
+			v.think.Do()
 		}
 	}
 }

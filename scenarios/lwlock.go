@@ -77,7 +77,7 @@ func lwlockWorkload(rig *lockRig, bank *lockBank[lwlock.Lock], locks []*lwlock.L
 		rig.Names = []probe.Name{probe.One("lock", bank.locks[0])}
 	}
 	return Workload{
-		Start: start,
+		Start: bank.timingAcquisitions(start),
 		Check: func(ops uint64) error {
 			for i, l := range locks {
 				if err := l.Check(); err != nil {

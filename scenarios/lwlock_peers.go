@@ -30,10 +30,10 @@ func dealtWorkload[L any](bank *lockBank[L], loop lockLoop) Workload {
 // bankWorkload is dealtWorkload for workers that each need a loop of their own.
 func bankWorkload[L any](bank *lockBank[L], loopFor func(*Worker) lockLoop) Workload {
 	return Workload{
-		Start: func(w *Worker) Batch {
+		Start: bank.timingAcquisitions(func(w *Worker) Batch {
 			t, loop := bank.join(w), loopFor(w)
 			return func(n int) { t.deal(loop, n) }
-		},
+		}),
 		Check: bank.check,
 		Describe: func() string {
 			const most = 8

@@ -25,8 +25,8 @@ type preempter struct {
 
 func newPreempter(env *Env, w *Worker) *preempter {
 	p, every := Private[preempter](w), preemptEvery.in(env)
-	// The workers' turns are spread evenly over the period.
-	*p = preempter{every, every / env.Workers * w.ID, preemptFor.in(env), !env.GoScheduled}
+	// The workers' sleeps are spread evenly over the period.
+	*p = preempter{every, int(int64(every) * int64(w.ID) / int64(env.Workers)), preemptFor.in(env), !env.GoScheduled}
 	return p
 }
 

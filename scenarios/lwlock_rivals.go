@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"runtime"
+
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/rivals"
 )
@@ -8,7 +10,7 @@ import (
 // rivalLocks are added just as a program adds its own.
 func rivalLocks() []Variant {
 	described := func(purpose string, v Variant) Variant {
-		v.Purpose = purpose
+		v.Purpose, v.GoScheduled = purpose, v.Name == "mcs-park" // The others yield in the kernel if they are threads.
 		return v
 	}
 	return []Variant{
@@ -29,8 +31,11 @@ type locatedNode struct {
 	holds uint
 }
 
+// holdsPerQuestion keeps the answers equally fresh on any machine: the more workers,
+// the longer each takes over its holds.
+var holdsPerQuestion = uint(max(4, 2048/runtime.NumCPU()))
+
 func (l *locatingCNA) Lock(n *locatedNode) {
-	const holdsPerQuestion = 1024
 	if n.holds%holdsPerQuestion == 0 {
 		// Where the kernel will not say, all workers get the same answer.
 		_, n.Socket, _ = machine.Current()

@@ -2,9 +2,8 @@ package scenarios
 
 import (
 	"fmt"
+	"time"
 	"unsafe"
-
-	"github.com/atomstress/atomstress/internal/workload"
 )
 
 // dice is a worker's private random numbers, at one multiplication a throw.
@@ -52,6 +51,8 @@ type traffic struct {
 	think        Work
 	locks        int
 	writes, torn uint64
+	// acquired is when it last got a lock, in a slice that times waits.
+	acquired time.Duration
 }
 
 // pick chooses the lock for the next operation.
@@ -78,20 +79,19 @@ func (t *traffic) deal(loop lockLoop, n int) {
 
 func (t *traffic) reading() bool { return t.throw() < t.readOdds }
 
-// read and write must stay small enough to inline. A call would give the runtime
-// its one place to preempt a worker, and that would be while it holds the lock.
+// read and write must stay small enough to inline, for the reason given at work.
 func (t *traffic) read(l *ledger) {
 	first := l.first
-	if t.hold > 0 {
-		workload.Multiply(t.hold)
+	if t.hold != 0 {
+		t.work()
 	}
 	t.torn |= first ^ l.second
 }
 
 func (t *traffic) write(l *ledger) {
 	l.first++
-	if t.hold > 0 {
-		workload.Multiply(t.hold)
+	if t.hold != 0 {
+		t.work()
 	}
 	l.second++
 	t.writes++

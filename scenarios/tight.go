@@ -59,7 +59,7 @@ func buildTight[W atomics.Word](e *Env, spec loops.Spec, loop loops.Loop) Worklo
 			state := Private[loops.State](w)
 			*state = spec.Start(unsafe.Pointer(word), rank, think)
 			states[w.ID] = state
-			return func(n int) { loop.Run(state, n) }
+			return withWait(w, state.Think(), func(n int) { loop.Run(state, n) })
 		},
 		Check: func(ops uint64) error {
 			var tallied uint64

@@ -64,7 +64,7 @@ func (p *point) trialCost() (cost time.Duration) {
 
 // warmCost is the mean time for which v runs before a run's first round.
 func (p *point) warmCost(v *variant) time.Duration {
-	if length := v.timing.WarmUp + v.timing.Cycle/2; length > 0 {
+	if length := v.timing.WarmUp + v.timing.Cycle/2 + v.timing.Stagger; length > 0 {
 		return p.sliceCost(length)
 	}
 	return 0

@@ -22,10 +22,6 @@ const (
 	// silenceLimit is how long a child may say nothing. A sound one speaks every
 	// second, and reports its workload's hangs itself.
 	silenceLimit = 60 * time.Second
-	// monitorSlack is how late the timer of a child's monitor thread is made. That
-	// thread of the Go runtime would otherwise have every worker yield each 10 ms,
-	// through one lock that the scenario does not have.
-	monitorSlack = time.Second
 )
 
 // process is a running child.
@@ -51,17 +47,11 @@ type process struct {
 
 // start returns a child with its workers in place and its workloads built.
 func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse func(harness.Pulse) error) (*process, error) {
-	if !b.offer.Quiet {
-		job.Crew.TimerSlack = 0
-	}
 	p, err := b.spawn(ctx, &job.Crew)
 	if err != nil {
 		return nil, err
 	}
 	p.job, p.clock, p.pulse = job, clock, pulse
-	if job.Crew.TimerSlack > 0 {
-		defer p.keepRoused()()
-	}
 	reply, err := p.ask(harness.Request{Job: &job})
 	if err != nil {
 		p.stop()
@@ -69,44 +59,6 @@ func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse 
 	}
 	p.startCPU = reply.CPU
 	return p, nil
-}
-
-// keepRoused ends the short sleeps of a starting child's runtime, which the
-// monitor's slack makes long. Workers that have started need none of them.
-func (p *process) keepRoused() (stop func()) {
-	done := make(chan struct{})
-	var rousing sync.WaitGroup
-	rousing.Go(func() {
-		for wait := 4*time.Millisecond + time.Duration(p.job.Crew.Workers)*50*time.Microsecond; ; {
-			select {
-			case <-done:
-				return
-			case <-time.After(wait):
-				sys.Rouse(p.cmd.Process.Pid)
-			}
-		}
-	})
-	return func() {
-		close(done)
-		rousing.Wait()
-	}
-}
-
-// runtimeSettings keeps the Go runtime out of the built-in scenarios, and leaves
-// it as it is in production for the rest.
-func runtimeSettings(c *harness.CrewConfig) []string {
-	procs := len(c.Allowed)
-	if !c.GoScheduled {
-		procs = c.Workers + 3 // With a P each and some to spare, only the kernel decides who runs.
-	}
-	settings := []string{"GOTRACEBACK=single", fmt.Sprint("GOMAXPROCS=", procs)}
-	if !c.Collected {
-		settings = append(settings, "GOGC=off", "GOMEMLIMIT=off")
-	}
-	if !c.Collected && !c.GoScheduled {
-		settings = append(settings, "GODEBUG=asyncpreemptoff=1,"+os.Getenv("GODEBUG"), "ATOMSTRESS_OWN_PROCESSORS=1")
-	}
-	return settings
 }
 
 // spawn starts a child for some workers, or with none a child that only describes itself.
@@ -117,9 +69,9 @@ func (b *build) spawn(ctx context.Context, c *harness.CrewConfig) (*process, err
 	var cpus []int
 	var slack time.Duration
 	if c != nil {
-		p.cmd.Env, cpus = append(p.cmd.Env, runtimeSettings(c)...), c.Allowed
+		p.cmd.Env, cpus = append(p.cmd.Env, c.Environment()...), c.Allowed
 		if c.TimerSlack > 0 {
-			slack = monitorSlack
+			slack = harness.MonitorSlack
 		}
 	}
 	requests, err := p.cmd.StdinPipe()

@@ -82,7 +82,6 @@ func launch(cmd *exec.Cmd, cpus []int, slack time.Duration) error {
 	// A child inherits all this from the thread that forks it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer sys.HoldContinue()()
 	defer sys.SetTimerSlack(sys.TimerSlack())
 	sys.SetTimerSlack(slack)
 	if len(cpus) == 0 {

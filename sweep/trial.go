@@ -121,7 +121,7 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 		err = harness.Entrant{Instance: plain, Timing: v.timing}.Warm(0)
 	} else {
 		another := func() (harness.Instance, error) { return fresh(false) }
-		v.timing, err = harness.Pilot{Workers: p.Workers, Oversubscribed: v.workers.Turn > 0, Watch: watch, Twin: another}.Run(plain)
+		v.timing, err = harness.Pilot{Workers: p.Workers, Crowd: v.workers.Crowd(), Watch: watch, Twin: another}.Run(plain)
 	}
 	if err != nil {
 		return nil, err
@@ -165,7 +165,9 @@ func takeProfile(p *results.Profile, order harness.Order, plain, instrumented ha
 		keep func(*results.Profile)
 	}{
 		{plain, harness.Metered, func(seen *results.Profile) { p.Usage = seen.Usage }},
-		{plain, harness.Clocked, func(seen *results.Profile) { p.Latency, p.RoleLatency = seen.Latency, seen.RoleLatency }},
+		{plain, harness.Clocked, func(seen *results.Profile) {
+			p.Latency, p.RoleLatency, p.Wait = seen.Latency, seen.RoleLatency, seen.Wait
+		}},
 		{instrumented, harness.Counted, func(seen *results.Profile) { p.Counts = seen.Counts }},
 	} {
 		order.Mode = step.mode

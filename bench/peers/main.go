@@ -1,19 +1,12 @@
 // Peers measures atomstress beside C loops, PostgreSQL's own LWLock and
-// sync.RWMutex, and prints the ratios as Markdown. Run it from the checkout, on
-// a quiet machine:
+// sync.RWMutex, and prints the ratios as Markdown. Run it on a quiet machine:
 //
 //	go run ./bench/peers
 //	go run ./bench/peers --sections c --loops xadd --cell-time 10s
 //	go run ./bench/peers --sections rwmutex --workers 2,8 --reads 90 --work 0
 //
-// Every comparison is a real sweep. For C and PostgreSQL it is a two-build
-// sweep in which the peer stands in for one build, so both sides get the same
-// CPUs, slice length and work units, and take turns. A control puts the real
-// binary on both sides.
-//
-// Two sections explain the figures against PostgreSQL. In bare, our side is the
-// protocol in C with all else stripped away. In wake-once, it leaves the protocol
-// at one step. Section nimble gives it the best of all its options.
+// Every comparison is an ordinary sweep. The peers in C take part as commands, as
+// with sweep --command, and run plain long loops on the same CPUs.
 package main
 
 import (
@@ -29,86 +22,65 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/atomstress/atomstress/internal/harness"
-	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/sweep"
 )
 
 type options struct {
-	Sections []string        `default:"c,interrupts,postgres,bare,wake-once,nimble,rwmutex" enum:"c,interrupts,postgres,bare,wake-once,nimble,rwmutex" help:"What to measure: ${enum}."`
+	Sections []string        `default:"c,postgres,rwmutex" enum:"c,postgres,rwmutex" help:"What to measure: ${enum}."`
 	Loops    []string        `default:"xadd,or,bts,xchg,hoisted,reread" enum:"xadd,or,bts,xchg,hoisted,reread" help:"Loops of section c: ${enum}."`
+	Variants []string        `default:"tuned;nimble" sep:";" help:"Our locks in section postgres, such as tuned;tuned:wakeup=once."`
 	Workers  []int           `help:"Worker counts. The default is 1,2 for loops and 1,2,8,48 for locks."`
 	Reads    []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
-	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think. Sections bare, wake-once and nimble have none."`
-	Nimble   string          `default:"nimble" help:"The variant of section nimble, such as tuned:spin=100."`
-	Runs     int             `default:"6" help:"Fresh processes for each cell. An interval needs two."`
-	CellTime time.Duration   `default:"2500ms" help:"Time for a cell, all runs together. Cells with long slices take what they need."`
+	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
+	CellTime time.Duration   `default:"4s" help:"Time for a cell. One with long slices takes what it needs."`
 }
 
 func (o options) Validate() error {
+	const mostWorkers = 2048 // MOST_WORKERS in c/plain.h
 	switch {
-	case o.Runs < 1 || o.CellTime <= 0:
-		return errors.New("--runs and --cell-time must be positive")
-	case len(o.Sections) == 0 || len(o.Loops) == 0 || len(o.Reads) == 0 || len(o.Work) == 0:
-		return errors.New("--sections, --loops, --reads and --work each need a value")
-	case slices.ContainsFunc(o.Workers, func(n int) bool { return n < 1 || n > mostPeerWorkers }):
-		return fmt.Errorf("--workers must be from 1 to %d", mostPeerWorkers)
-	case slices.Min(o.Reads) < 0 || slices.Max(o.Reads) > 100:
-		return errors.New("--reads must be from 0 to 100")
-	case slices.Min(o.Work) < 0:
-		return errors.New("--work cannot be negative")
+	case o.CellTime <= 0:
+		return errors.New("--cell-time must be positive")
+	case slices.ContainsFunc(o.Workers, func(n int) bool { return n < 1 || n > mostWorkers }):
+		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
 	}
 	return nil
 }
 
-func (o options) wants(section string) bool { return slices.Contains(o.Sections, section) }
-
 func (o options) workersOr(defaults ...int) []int {
 	if len(o.Workers) > 0 {
-		return slices.Compact(slices.Sorted(slices.Values(o.Workers)))
+		return o.Workers
 	}
 	return defaults
 }
 
 func main() {
-	var err error
-	if len(os.Args) == 2 && os.Args[1] == harness.ChildArgument {
-		err = playRole()
-	} else {
-		var o options
-		kong.Parse(&o, kong.Description("Measure atomstress beside its peers. The whole takes about eight minutes."),
-			kong.Exit(func(status int) { os.Exit(min(status, 2)) }))
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		if err = run(ctx, o, os.Stdout, os.Stderr); err != nil && ctx.Err() != nil {
-			err = errors.New("interrupted")
-		}
-	}
-	if err != nil {
+	sweep.ServeIfChild()
+	var o options
+	kong.Parse(&o, kong.Description("Measure atomstress beside its peers. The whole takes about six minutes."),
+		kong.Exit(func(status int) { os.Exit(min(status, 2)) }))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx, o, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "peers:", err)
 		os.Exit(2)
 	}
 }
 
-func run(ctx context.Context, o options, out, progress io.Writer) error {
-	b, err := prepare(ctx, o, progress)
+func run(ctx context.Context, o options, out io.Writer) error {
+	b, err := prepare(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	fmt.Fprintf(out, "Measured on %s, %s, with %s.\n%s\n", b.described.Class, machine.Using(b.described), b.versions, key)
-	for _, section := range []struct {
-		name string
-		run  func(context.Context, io.Writer) error
-	}{
-		{"c", b.againstC}, {"interrupts", b.interrupts},
-		{"postgres", b.faithful}, {"bare", b.bare}, {"wake-once", b.wakeOnce}, {"nimble", b.nimble},
-		{"rwmutex", b.againstSync},
-	} {
-		if !o.wants(section.name) {
-			continue
+	fmt.Fprintf(out, "Measured on %s, with %s.\nRates are operations a second. Ratios have 95%% intervals across runs.\n", b.class, b.versions)
+	sections := map[string]func(context.Context) ([]cell, error){"c": b.againstC, "postgres": b.againstPostgres, "rwmutex": b.againstSync}
+	for _, name := range o.Sections {
+		cells, err := sections[name](ctx)
+		if err != nil {
+			return fmt.Errorf("section %s: %w", name, err)
 		}
-		if err := section.run(ctx, out); err != nil {
-			return fmt.Errorf("section %s: %w", section.name, err)
+		if _, err := fmt.Fprintf(out, "\n### %s\n\n%s", name, tableOf(cells)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,101 +1,111 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"io"
-	"slices"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
 
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/plan"
-	"github.com/atomstress/atomstress/results"
+	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/sweep"
 )
 
+// peer is the name of the variant that a command is.
+const peer = "peer"
+
 // tightLoops pairs each loop of c/loops.c with the point that runs the same instructions.
-var tightLoops = map[string]struct{ title, scenario, variant, result string }{
-	"xadd":    {"XADD", "fetch-add", "tuned", "used"},
-	"or":      {"LOCK OR", "fetch-or", "tuned", "ignored"},
-	"bts":     {"LOCK BTS", "fetch-or", "tuned", "bit"},
-	"xchg":    {"XCHG", "exchange", "tuned", "used"},
-	"hoisted": {"hoisted loop", "fetch-or", "hoisted", "used"},
-	"reread":  {"reread loop", "fetch-or", "reread", "used"},
+var tightLoops = map[string]struct{ scenario, variant, result string }{
+	"xadd":    {"fetch-add", "tuned", "used"},
+	"or":      {"fetch-or", "tuned", "ignored"},
+	"bts":     {"fetch-or", "tuned", "bit"},
+	"xchg":    {"exchange", "tuned", "used"},
+	"hoisted": {"fetch-or", "hoisted", "used"},
+	"reread":  {"fetch-or", "reread", "used"},
 }
 
-func (b *bench) cLoop(name string) *peer {
-	return &peer{Command: []string{b.loops(), name}, Turn: "%s"}
-}
-
-func (b *bench) tightLoop(name string) results.Experiment {
-	loop := tightLoops[name]
-	return experiment(loop.scenario, plan.SchedKernel, b.workersOr(1, 2), []string{loop.variant},
-		"result="+loop.result, "width=32", "think=0", "words=shared")
-}
-
-func (b *bench) againstC(ctx context.Context, out io.Writer) (err error) {
-	t := table{title: "Against C", ours: "atomstress", theirs: "gcc -O2", floor: 0.98, columns: []column{switchesColumn}}
+func (b *bench) againstC(ctx context.Context) (cells []cell, err error) {
 	for _, name := range b.Loops {
-		cells, err := b.compare(ctx, tightLoops[name].title, role{Peer: b.cLoop(name)}, b.tightLoop(name))
-		if err != nil {
-			return err
+		for _, workers := range b.workersOr(1, 2) {
+			loop := tightLoops[name]
+			more, err := b.measure(ctx, name, workers, sweep.Request{
+				Scenarios: []string{loop.scenario}, Variants: []string{peer, loop.variant}, Set: []string{"result=" + loop.result},
+				Slice: b.slice(workers, 20*time.Millisecond), NoProfile: true,
+			}, text.Shell(b.loops(), name))
+			if cells = append(cells, more...); err != nil {
+				return nil, err
+			}
 		}
-		t.cells = append(t.cells, cells...)
 	}
-	if t.controls, err = b.control(ctx, b.tightLoop(b.Loops[0])); err != nil {
-		return err
-	}
-	t.means = []mean{{"all cells", t.cells, 0}}
-	return t.write(out)
+	return cells, nil
 }
 
-func (b *bench) lockWorkers() []int { return b.workersOr(1, 2, 8, 48) }
-
-// lockControl is the grid's first cell with contention, if it has one.
-func (b *bench) lockControl(ctx context.Context, sched, variant string) ([]cell, error) {
-	workers := b.lockWorkers()
-	e := b.grid(sched, workers[min(1, len(workers)-1)], b.Work, variant)[0]
-	e.Params["reads"] = e.Params["reads"][:1]
-	return b.control(ctx, e)
+func (b *bench) againstSync(ctx context.Context) ([]cell, error) {
+	return b.lockGrid(func(m mix) ([]cell, error) {
+		return b.measure(ctx, m.name(), m.workers, m.request("sync-rwmutex", "rwmutex"), "")
+	})
 }
 
-func (b *bench) againstSync(ctx context.Context, out io.Writer) (err error) {
-	const ours, theirs = "rwmutex", "sync-rwmutex"
-	t := table{title: "lwlock.RWMutex against sync.RWMutex", ours: "lwlock.RWMutex", theirs: "sync.RWMutex", floor: 0.9, idleTarget: true}
-	for _, workers := range b.lockWorkers() {
-		s, err := b.measure(ctx, ours, role{Become: b.atomstress()}, "", results.Plan{Experiments: b.grid(plan.SchedGo, workers, b.Work, theirs, ours)})
-		if err != nil {
-			return err
-		}
-		t.cells = append(t.cells, cellsOf(ours, s.Result(), ours, s.Result(), theirs)...)
-	}
-	if t.controls, err = b.lockControl(ctx, plan.SchedGo, theirs); err != nil {
-		return err
-	}
-	nameLockCells(t.cells)
-	t.means = []mean{{"all cells", t.cells, 1.4}}
-	var all []waits
-	for i := range t.cells {
-		if t.cells[i].waits, err = b.waitsOf(ctx, t.cells[i]); err != nil {
-			return err
-		}
-		all = append(all, t.cells[i].waits)
-	}
-	t.columns, t.footer = append([]column{idleColumn}, waitColumns...), summarizeWaits(all)
-	if err := t.write(out); err != nil || len(b.Workers) > 0 {
-		return err
-	}
-	return b.crowd(ctx, out)
+// mix is one point of the lwlock scenario.
+type mix struct {
+	workers, reads int
+	work           time.Duration
 }
 
-// nameLockCells names cells by mix and work, and puts those of one name together.
-func nameLockCells(cells []cell) {
-	order := map[string]int{}
-	for i := range cells {
-		params := cells[i].point.Params
-		mix := cmp.Or(map[string]string{"0": "exclusive", "100": "shared"}[params["reads"]], params["reads"]+"% shared")
-		name := mix + ", " + cmp.Or(map[string]string{"0": "empty"}[params["hold"]], params["hold"])
-		if _, seen := order[name]; !seen {
-			order[name] = i
+func (m mix) name() string { return fmt.Sprintf("%d%% reads, %v", m.reads, m.work) }
+
+func (m mix) request(variants ...string) sweep.Request {
+	set := []string{fmt.Sprint("reads=", m.reads), fmt.Sprint("hold=", m.work), fmt.Sprint("think=", m.work)}
+	return sweep.Request{Scenarios: []string{"lwlock"}, Variants: variants, Set: set}
+}
+
+func (b *bench) lockGrid(measure func(mix) ([]cell, error)) (cells []cell, err error) {
+	for _, work := range b.Work {
+		for _, reads := range b.Reads {
+			for _, workers := range b.workersOr(1, 2, 8, 48) {
+				more, err := measure(mix{workers, reads, work})
+				if cells = append(cells, more...); err != nil {
+					return nil, err
+				}
+			}
 		}
-		cells[i].name = name
 	}
-	slices.SortStableFunc(cells, func(a, b cell) int { return cmp.Compare(order[a.name], order[b.name]) })
+	return cells, nil
+}
+
+// slice is a length in which workers that share a CPU all run a few times.
+func (b *bench) slice(workers int, least time.Duration) time.Duration {
+	return max(least, 12*time.Millisecond*time.Duration((workers+len(b.cpus)-1)/len(b.cpus)))
+}
+
+// measure sweeps one point, and returns a cell for each variant but the first. The
+// script, if any, is the peer's, and takes the settings of c/plain.h as one more word.
+func (b *bench) measure(ctx context.Context, name string, workers int, r sweep.Request, script string) (cells []cell, err error) {
+	fmt.Fprintf(os.Stderr, "%s, %s\n", name, text.Count(workers, "worker"))
+	if r.Workers = strconv.Itoa(workers); script != "" {
+		script = fmt.Sprintf("%s=%s '%d '{workers}' '{cpus}", peer, script, r.Slice.Milliseconds())
+		r.Commands = command.Request{Command: []string{script}, Rate: `^(\d+)`}
+	}
+	config, err := sweep.Resolve(r)
+	if err != nil {
+		return nil, err
+	}
+	durations, err := sweep.Estimate(config)
+	if err != nil {
+		return nil, err
+	}
+	config.Header.Plan.Calibration = b.calibration
+	config.Budget = max(b.CellTime, 2*durations.Least, time.Duration(plan.MinRuns*(len(r.Variants)+2))*r.Slice)
+	result, err := sweep.Run(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	measured := analysis.Summarize(result).Curves[0].Points[0].Variants
+	for _, ours := range measured[1:] {
+		cells = append(cells, cell{name, workers, ours, measured[0]})
+	}
+	return cells, nil
 }

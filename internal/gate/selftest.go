@@ -13,16 +13,16 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// This file plans a sweep of workloads with known answers, and judges what
-// the harness made of them.
-
-// SelftestExperiments covers one worker, every CPU, twice as many, and on several sockets
-// a few workers on each.
+// SelftestExperiments is a sweep of workloads with known answers. It covers one worker,
+// every CPU, twice as many, and on several sockets a few workers on each.
 func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
 	for _, s := range harness.Scenarios() {
 		e := results.Experiment{Scenario: s.Name, Places: []string{"cores"}, Counts: slices.Compact([]int{1, cpus, 2 * cpus})}
-		if s.Name == harness.TwinsScenario {
+		switch s.Name {
+		case harness.TwinsScenario:
 			e.Counts = e.Counts[1:]
+		case harness.SwapScenario, harness.AddScenario:
+			e.Counts = []int{cpus}
 		}
 		all = append(all, e)
 		if sockets > 1 {
@@ -32,14 +32,57 @@ func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
 	return all
 }
 
+// Selftest sweeps the known answers within a time, and judges what the harness made
+// of them. It keeps a third of the time for the points that stay inconclusive.
+func Selftest(cpus, sockets int, within time.Duration, sweep func([]results.Experiment, time.Duration) (*results.Result, error)) (*SelftestReport, error) {
+	result, err := sweep(SelftestExperiments(cpus, sockets), within-within/3)
+	if err != nil {
+		return nil, err
+	}
+	first := JudgeSelftest(analysis.Summarize(result), cpus)
+	var open []results.Experiment
+	for _, c := range first.Checks {
+		if c.Status == SelfInconclusive {
+			open = append(open, c.again)
+		}
+	}
+	if len(open) == 0 {
+		return first, nil
+	}
+	more, err := sweep(merged(open), within/3)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range more.Series {
+		s.Run += len(result.Series) // Beyond any of the first sweep's numbers.
+		result.Series = append(result.Series, s)
+	}
+	return JudgeSelftest(analysis.Summarize(result), cpus), nil
+}
+
+// merged joins the variants of experiments that are otherwise the same.
+func merged(experiments []results.Experiment) (all []results.Experiment) {
+	for _, e := range experiments {
+		i := slices.IndexFunc(all, func(other results.Experiment) bool {
+			return other.Scenario == e.Scenario && slices.Equal(other.Places, e.Places) && slices.Equal(other.Counts, e.Counts)
+		})
+		if i < 0 {
+			all = append(all, e)
+		} else if last := e.Variants[len(e.Variants)-1]; !slices.Contains(all[i].Variants, last) {
+			all[i].Variants = append(all[i].Variants, last)
+		}
+	}
+	return all
+}
+
 // SelfStatus is the outcome of one check.
 type SelfStatus string
 
-// The statuses. An unsettled figure is off, but the sweep made no claim for it.
+// The statuses. An inconclusive figure is too noisy to be called right or wrong.
 const (
-	SelfOK        SelfStatus = "ok"
-	SelfUnsettled SelfStatus = "unsettled"
-	SelfFailed    SelfStatus = "failed"
+	SelfOK           SelfStatus = "ok"
+	SelfInconclusive SelfStatus = "unsettled"
+	SelfFailed       SelfStatus = "failed"
 )
 
 // SelfCheck is one measured figure beside its known answer.
@@ -55,13 +98,18 @@ type SelfCheck struct {
 	Status   SelfStatus        `json:"status"`
 	// Meaning says what a check that did not pass implies for a sweep.
 	Meaning string `json:"meaning,omitempty"`
+
+	// again measures it once more.
+	again results.Experiment
 }
 
 // SelftestReport is the outcome of a self-test.
 type SelftestReport struct {
-	// Passed requires that no check failed, and that at most a quarter are unsettled.
+	// Passed requires that every check is ok.
 	Passed bool        `json:"passed"`
 	Checks []SelfCheck `json:"checks"`
+	// Summary is what was measured.
+	Summary *analysis.Summary `json:"-"`
 }
 
 // Count returns how many checks have a status.
@@ -79,18 +127,22 @@ var meanings = map[string]string{
 	"decaying":  "a sweep may report a rate that the work does not sustain",
 	"warming":   "a sweep may count start-up against work that runs well once warm",
 	"contended": "equal variants do not measure alike under contention, so a sweep may name a winner that is none",
+	"plain cas": "a contended compare-and-swap loop does not read as it does in a plain long loop, so the strategies' ratios are wrong",
+	"plain add": "a contended fetch-add does not read as it does in a plain long loop, so the strategies' ratios are wrong",
 	"ceiling":   "a lock was counted as taken more often than it can be, or far less, so rates of contended work are wrong",
 	"scaling":   "private work does not scale with the CPUs, so a bend in a curve may be the machine's and not the lock's; see atomstress doctor",
 }
 
-// JudgeSelftest holds a sweep of [Experiments] on so many CPUs to the known answers.
+// JudgeSelftest holds a sweep of [SelftestExperiments] on so many CPUs to the known answers.
 func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
-	r := new(SelftestReport)
+	r := &SelftestReport{Summary: s}
 	var alone *analysis.Measurement
 	for _, curve := range s.Curves {
 		for _, p := range curve.Points {
-			add := func(name string, expected, least, most float64, measured analysis.Estimate, settled bool) {
-				c := SelfCheck{name, curve.Place, p.Workers, expected, least, most, measured, SelfOK, ""}
+			first := &p.Variants[0]
+			add := func(name, variant string, expected, least, most float64, measured analysis.Estimate, settled bool) {
+				again := results.Experiment{Scenario: curve.Scenario, Places: []string{curve.Place}, Counts: []int{p.Workers}, Variants: slices.Compact([]string{first.Variant, variant})}
+				c := SelfCheck{name, curve.Place, p.Workers, expected, least, most, measured, SelfOK, "", again}
 				if c.Status = c.judge(settled); c.Status != SelfOK {
 					c.Meaning = meanings[name]
 				}
@@ -98,16 +150,19 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 			}
 			ratio := func(name, variant string, expected float64) {
 				if m := p.Variant(variant); m != nil {
-					add(name, expected, expected*(1-tolerance), expected*(1+tolerance), m.Ratio, p.Unsettled(variant) == nil)
+					add(name, variant, expected, expected*(1-tolerance), expected*(1+tolerance), m.Ratio, p.Unsettled(variant) == nil)
 				}
 			}
-			first := &p.Variants[0]
 			switch curve.Scenario {
 			case harness.TwinsScenario:
 				ratio("contended", "second", 1)
+			case harness.SwapScenario:
+				ratio("plain cas", harness.TimedVariant, 1)
+			case harness.AddScenario:
+				ratio("plain add", harness.TimedVariant, 1)
 			case harness.CeilingScenario:
 				// Handing the lock over takes time, but nothing can add any.
-				add("ceiling", 1, 0.8, 1.01, scaled(first.Throughput, float64(harness.Hold)/float64(time.Second)), true)
+				add("ceiling", first.Variant, 1, 0.8, 1.01, scaled(first.Throughput, float64(harness.Hold)/float64(time.Second)), true)
 			case harness.ShapesScenario:
 				for _, shape := range harness.Shapes[1:] {
 					ratio(shape.Name, shape.Name, shape.Ratio)
@@ -117,12 +172,12 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 				} else if alone != nil {
 					// A full chip runs at a lower clock rate than one core does.
 					busy := float64(min(p.Workers, cpus))
-					add("scaling", busy, 0.65*busy, (1+tolerance)*busy, quotient(first.Throughput, alone.Throughput), !first.Unsettled && !alone.Unsettled)
+					add("scaling", first.Variant, busy, 0.65*busy, (1+tolerance)*busy, quotient(first.Throughput, alone.Throughput), !first.Unsettled && !alone.Unsettled)
 				}
 			}
 		}
 	}
-	r.Passed = len(r.Checks) > 0 && r.Count(SelfFailed) == 0 && 4*r.Count(SelfUnsettled) <= len(r.Checks)
+	r.Passed = len(r.Checks) > 0 && r.Count(SelfOK) == len(r.Checks)
 	return r
 }
 
@@ -133,13 +188,17 @@ func (c SelfCheck) judge(settled bool) SelfStatus {
 	m := c.Measured
 	switch {
 	case !m.HasInterval() || !settled:
-		return SelfUnsettled
+		return SelfInconclusive
 	case c.Least <= m.Value && m.Value <= c.Most:
+		// With an interval far wider than the range, to fall inside it is mere chance.
+		if m.High/m.Low > math.Pow(c.Most/c.Least, 2) {
+			return SelfInconclusive
+		}
 		return SelfOK
 	}
 	t := distuv.StudentsT{Sigma: 1, Nu: float64(m.Runs - 1)}
 	if reach := math.Log(m.High/m.Value) * t.Quantile(falseFailure/2) / t.Quantile(0.025); math.Abs(math.Log(m.Value/c.Expected)) < reach {
-		return SelfUnsettled
+		return SelfInconclusive
 	}
 	return SelfFailed
 }

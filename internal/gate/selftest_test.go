@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/harness"
@@ -36,12 +37,16 @@ func medianSlice(s harness.Shape, random *rand.Rand) float64 {
 
 // judged makes up a sweep on two sockets. Edit may change the rate of any series.
 func judged(estimator func(harness.Shape, *rand.Rand) float64, edit func(s results.Series, rate float64) float64) *SelftestReport {
+	return JudgeSelftest(analysis.Summarize(madeUpSelftest(SelftestExperiments(cpus, 2), 8, estimator, edit)), cpus)
+}
+
+func madeUpSelftest(experiments []results.Experiment, runs int, estimator func(harness.Shape, *rand.Rand) float64, edit func(s results.Series, rate float64) float64) *results.Result {
 	random := rand.New(rand.NewPCG(1, 2))
 	r := &results.Result{Complete: true}
-	r.Header.Plan.Experiments = SelftestExperiments(cpus, 2)
+	r.Header.Plan.Experiments = experiments
 	for _, e := range r.Header.Plan.Experiments {
 		for _, point := range e.Points() {
-			for run := range 8 {
+			for run := range runs {
 				add := func(variant string, rate float64) {
 					s := results.Series{Run: run, Point: point, Variant: variant, NS: []int64{1e9}}
 					s.Ops = []uint64{uint64(edit(s, rate) * (1 + 0.002*random.NormFloat64()))}
@@ -53,6 +58,9 @@ func judged(estimator func(harness.Shape, *rand.Rand) float64, edit func(s resul
 				case harness.TwinsScenario:
 					add("first", 5e7)
 					add("second", 5e7)
+				case harness.SwapScenario, harness.AddScenario:
+					add(harness.PlainVariant, 2e7)
+					add(harness.TimedVariant, 2e7)
 				default:
 					for _, shape := range harness.Shapes {
 						add(shape.Name, 1e6*estimator(shape, random)*float64(min(cpus, point.Workers)))
@@ -61,7 +69,7 @@ func judged(estimator func(harness.Shape, *rand.Rand) float64, edit func(s resul
 			}
 		}
 	}
-	return JudgeSelftest(analysis.Summarize(r), cpus)
+	return r
 }
 
 func failures(r *SelftestReport) (names []string) {
@@ -79,7 +87,7 @@ func unedited(_ results.Series, rate float64) float64 { return rate }
 func truth(s harness.Shape, _ *rand.Rand) float64 { return s.Ratio }
 
 func TestALongLoopPasses(t *testing.T) {
-	if r := judged(longLoop, unedited); !r.Passed || r.Count(SelfOK) != 4*6+3+4+3 {
+	if r := judged(longLoop, unedited); !r.Passed || r.Count(SelfOK) != 4*6+3+4+3+4 {
 		t.Errorf("%+v", r)
 	}
 }
@@ -95,8 +103,14 @@ func TestEveryOtherCheckCanFail(t *testing.T) {
 		"identical": func(s results.Series) bool { return s.Variant == "identical" },
 		"slower":    func(s results.Series) bool { return s.Variant == "slower" && s.Place == "spread" },
 		"contended": func(s results.Series) bool { return s.Variant == "second" },
-		"ceiling":   func(s results.Series) bool { return s.Variant == "held" && s.Workers == 2*cpus },
-		"scaling":   func(s results.Series) bool { return s.Scenario == harness.ShapesScenario && s.Workers == 2*cpus },
+		"plain cas": func(s results.Series) bool {
+			return s.Scenario == harness.SwapScenario && s.Variant == harness.TimedVariant
+		},
+		"plain add": func(s results.Series) bool {
+			return s.Scenario == harness.AddScenario && s.Variant == harness.TimedVariant
+		},
+		"ceiling": func(s results.Series) bool { return s.Variant == "held" && s.Workers == 2*cpus },
+		"scaling": func(s results.Series) bool { return s.Scenario == harness.ShapesScenario && s.Workers == 2*cpus },
 	} {
 		r := judged(truth, func(s results.Series, rate float64) float64 {
 			if wrong(s) {
@@ -115,5 +129,21 @@ func TestNoiseIsNoFailureAndNoPass(t *testing.T) {
 	r := judged(truth, func(_ results.Series, rate float64) float64 { return rate * (0.4 + random.Float64()) })
 	if r.Passed || r.Count(SelfFailed) > 0 {
 		t.Errorf("passed %v, with the failures %v", r.Passed, failures(r))
+	}
+}
+
+func TestOnlyInconclusivePointsAreMeasuredAgain(t *testing.T) {
+	var asked [][]results.Experiment
+	r, err := Selftest(cpus, 2, time.Minute, func(experiments []results.Experiment, _ time.Duration) (*results.Result, error) {
+		asked = append(asked, experiments)
+		return madeUpSelftest(experiments, 8*len(asked)*len(asked), truth, func(s results.Series, rate float64) float64 {
+			if s.Variant == "erratic" && s.Workers == cpus {
+				return rate * (0.85 + 0.3*float64(s.Run%2))
+			}
+			return rate
+		}), nil
+	})
+	if err != nil || !r.Passed || len(asked) != 2 || len(asked[1]) != 1 || !slices.Equal(asked[1][0].Variants, []string{"steady", "erratic"}) {
+		t.Errorf("%v, after sweeping %+v: %+v", err, asked, r.Checks)
 	}
 }

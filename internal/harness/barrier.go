@@ -11,7 +11,7 @@ import (
 )
 
 // gate holds goroutines until it opens. Locked threads sleep at it in the kernel,
-// so that a crew of them never needs the Go scheduler.
+// so that they never need the Go scheduler.
 type gate struct {
 	// cond is nil for locked threads.
 	cond *sync.Cond

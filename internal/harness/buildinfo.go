@@ -13,7 +13,7 @@ import (
 // Version is the version of the method of timing and of the exchange between
 // a sweep and its children. Raise it when a change makes figures from before
 // and after it incomparable.
-const Version = 2
+const Version = 3
 
 var levelSettings = []string{"GOAMD64", "GOARM64", "GO386", "GOARM", "GOPPC64", "GORISCV64"}
 

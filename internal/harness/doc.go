@@ -1,8 +1,8 @@
 // Package harness measures a workload so that its rate is that of a plain long loop.
 //
-// The parent process decides how to run it ([Pilot] and [Run]). A child process
-// ([Serve]) holds the workloads and a [Crew] of workers, and runs one slice for
-// each [Request]. Every worker runs [TimedLoop], and [Combine] turns their tallies
-// into a count and a time. The decisions and the arithmetic read no clock of their
-// own, so tests drive them with simulated workloads.
+// The parent process decides how to run it: [Pilot] finds its timing, and [Run]
+// interleaves it with the other variants. A child process ([Serve]) holds the
+// workloads and a pool of workers, and runs one slice for each [Request]. The
+// decisions, the timed loop and its arithmetic read no clock of their own, so tests
+// drive them with simulated workloads.
 package harness

@@ -2,9 +2,6 @@ package harness
 
 import "runtime/metrics"
 
-// noticeableBytes is more than the harness itself allocates round a slice.
-const noticeableBytes = 256 << 10
-
 // heapUse is the process's running totals.
 type heapUse struct{ bytes, cycles uint64 }
 
@@ -12,8 +9,13 @@ func (h heapUse) since(old heapUse) heapUse {
 	return heapUse{h.bytes - old.bytes, h.cycles - old.cycles}
 }
 
+// exceedsOurs reports whether that is more than the harness itself allocates round a slice.
+func (h heapUse) exceedsOurs(workers int) bool {
+	return h.cycles > 0 || h.bytes > 256<<10+uint64(workers)<<10
+}
+
 // heap is cheap, and counts bytes only to within each P's cache.
-func (c *Crew) heap() heapUse {
+func (c *pool) heap() heapUse {
 	if !c.Collected {
 		return heapUse{}
 	}

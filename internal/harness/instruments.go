@@ -10,9 +10,10 @@ import (
 
 	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/results"
+	"github.com/atomstress/atomstress/scenarios"
 )
 
-// instruments is what a slice that is not [slice.Timed] records.
+// instruments is what a slice that is not [Timed] records.
 type instruments struct {
 	// A metered slice has threads under --sched kernel, and else process.
 	threads []sys.Usage
@@ -24,7 +25,7 @@ type instruments struct {
 	latencies []*hdrhistogram.Histogram
 }
 
-func (c *Crew) instrumentsFor(mode Mode) *instruments {
+func (c *pool) instrumentsFor(mode Mode) *instruments {
 	in := new(instruments)
 	switch {
 	case mode == Clocked:
@@ -46,27 +47,33 @@ func (c *Crew) instrumentsFor(mode Mode) *instruments {
 // newHistogram holds latencies of up to an hour to within 1%.
 func newHistogram() *hdrhistogram.Histogram { return hdrhistogram.New(1, int64(time.Hour), 2) }
 
-// instrument has a clocked slice time every operation. It keeps those that end
-// after the window, because the longest waits are the ones that outlast it.
-func (r *running) instrument(id int, order Order, batch func(n int) int) func(n int) int {
+// instrument returns a worker's batch, which in a clocked slice times every
+// operation. It keeps those that end after the window, because the longest waits
+// are the ones that outlast it.
+func (r *running) instrument(m member, order Order) scenarios.Batch {
 	if r.latencies == nil {
-		return batch
+		return m.batch
 	}
-	latency := newHistogram()
-	r.latencies[id] = latency
-	return func(n int) (done int) {
-		for range n {
+	latency, timeOne := newHistogram(), m.Wait
+	if r.latencies[m.ID] = latency; !r.timesWaits {
+		timeOne = func() time.Duration {
 			start := now()
-			if batch(1) == 0 {
-				break
-			}
-			if stop := now(); stop > r.crew.start+order.Lead {
-				// The only error is a value out of range, which min rules out.
-				_ = latency.RecordValue(int64(min(stop-start, time.Hour)))
-			}
-			done++
+			m.batch(1)
+			return now() - start
 		}
-		return done
+	}
+	return func(n int) {
+		for ; n > 0; n-- {
+			took := timeOne()
+			if m.Undone > 0 {
+				m.Undone = n
+				return
+			}
+			if order.Lead == 0 || now() > r.pool.start+order.Lead {
+				// The only error is a value out of range, which min rules out.
+				_ = latency.RecordValue(int64(min(took, time.Hour)))
+			}
+		}
 	}
 }
 
@@ -87,7 +94,7 @@ func (in *instruments) meter(id int) (stop func()) {
 func (r *running) profile(ops uint64) (_ *results.Profile, err error) {
 	var p results.Profile
 	switch r.order.Mode {
-	case Timed:
+	case Timed, Traced:
 		return nil, nil
 	case Metered:
 		p.Usage = r.usage(ops)
@@ -97,10 +104,11 @@ func (r *running) profile(ops uint64) (_ *results.Profile, err error) {
 			p.Counts.Ops = r.total
 		}
 	case Clocked:
+		p.Wait = r.timesWaits
 		if p.Latency, err = r.encodeLatency(""); r.roles != nil {
 			p.RoleLatency = map[string]string{}
 		}
-		for _, role := range slices.Compact(slices.Sorted(slices.Values(r.roles))) {
+		for _, role := range r.roleNames() {
 			if err == nil {
 				p.RoleLatency[role], err = r.encodeLatency(role)
 			}
@@ -145,11 +153,11 @@ func (r *running) usage(ops uint64) *results.Usage {
 
 	each := make([]float64, len(r.tallies))
 	for id := range each {
-		each[id] = r.tallies[id].Timeline.Sum(0, Bins)
+		each[id] = r.tallies[id].inside
 	}
 	u.WorkerFairness = jain(each)
 	bySocket, workers := map[int]float64{}, map[int]float64{}
-	for id, seat := range r.crew.Seats {
+	for id, seat := range r.pool.Seats {
 		bySocket[seat.Socket] += each[id]
 		workers[seat.Socket]++
 	}

@@ -17,10 +17,11 @@ func (s *server) start(job Job) error {
 	if err != nil {
 		return err
 	}
+	job.Crew.restoreTimers()
 	// The runtime may start a spare thread for every locked one that it preempts.
 	debug.SetMaxThreads(10_000 + 2*job.Crew.Workers)
-	observer := Observer{Alive: func(pulse Pulse) { s.send(Reply{Alive: true, Pulse: pulse}) }, Fail: s.fail}
-	if s.crew, err = StartCrew(job.Crew, observer); err != nil {
+	watcher := observer{Alive: func(pulse Pulse) { s.send(Reply{Alive: true, Pulse: pulse}) }, Fail: s.fail}
+	if s.pool, err = startPool(job.Crew, watcher); err != nil {
 		return err
 	}
 	for i, v := range job.Variants {
@@ -35,14 +36,19 @@ func (s *server) start(job Job) error {
 			return err
 		}
 		s.note.write(i)
-		life, err := s.crew.Build("variant "+v.Name, job.Roles, func(shared scenarios.Memory) scenarios.Workload {
+		var plain *plainLoop
+		built, err := s.pool.build("variant "+v.Name, job.Roles, func(shared scenarios.Memory) scenarios.Workload {
 			env.Memory = shared
+			if loop := wordLoops[job.Scenario]; loop != nil && v.Base == PlainVariant {
+				plain = newPlainLoop(env, loop)
+				return plain.workload()
+			}
 			return variant.Build(env)
 		})
 		if err != nil {
 			return err
 		}
-		s.lives = append(s.lives, life)
+		built.plain, s.instances = plain, append(s.instances, built)
 	}
 	return nil
 }

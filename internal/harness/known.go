@@ -11,9 +11,6 @@ import (
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-// This file holds workloads whose rates follow from arithmetic, against which
-// the harness itself is checked.
-
 // Shape is private work whose cost depends on how much of it a worker has done.
 type Shape struct {
 	Name, Purpose string
@@ -51,8 +48,9 @@ const (
 	TwinsScenario   = "selftest-twins"
 )
 
-// Scenarios returns the shapes, a lock that cannot be taken more often than once a
-// [Hold], and two identical variants that fight over a word.
+// Scenarios returns the self-test's workloads, whose answers are known: the shapes,
+// a lock that cannot be taken more often than once a [Hold], two identical variants
+// that fight over a word, and such work in a plain loop beside the timed one.
 func Scenarios() []scenarios.Scenario {
 	shapes := scenarios.Scenario{Name: ShapesScenario, Purpose: "Private work at known rates"}
 	for _, s := range Shapes {
@@ -66,20 +64,11 @@ func Scenarios() []scenarios.Scenario {
 	}, {
 		Name: TwinsScenario, Purpose: "The same contended work twice", Yardstick: shapes.Yardstick,
 		Variants: []scenarios.Variant{{Name: "first", Build: buildContended}, {Name: "second", Build: buildContended}},
-	}}
+	}, wordScenario(SwapScenario, shapes.Yardstick), wordScenario(AddScenario, shapes.Yardstick)}
 }
 
 func buildContended(env *scenarios.Env) scenarios.Workload {
-	word := scenarios.Shared[atomic.Uint64](env)
-	batch := func(n int) {
-		for range n {
-			word.Add(1)
-		}
-	}
-	return scenarios.Workload{
-		Start: func(*scenarios.Worker) scenarios.Batch { return batch },
-		Check: func(ops uint64) error { return sameCount(word.Load(), ops) },
-	}
+	return newPlainLoop(env, addLoop).workload()
 }
 
 func (s Shape) build(env *scenarios.Env) scenarios.Workload {

@@ -24,10 +24,6 @@ type Outcome struct {
 	Allocated   bool   `json:"allocated,omitempty"`
 	Collections uint64 `json:"collections,omitempty"`
 
-	// Sleeps and Preemptions count the workers' context switches, under --sched kernel.
-	Sleeps      int64 `json:"sleeps,omitempty"`
-	Preemptions int64 `json:"preemptions,omitempty"`
-
 	// Loss and Paused are evidence of interference. None of it comes from the rate.
 	Loss   Loss `json:"loss,omitzero"`
 	Paused bool `json:"paused,omitempty"`
@@ -37,14 +33,16 @@ type Outcome struct {
 }
 
 // Loss is a share of the workers' time that was withheld from them, and the
-// doubt that names who took it.
+// doubt that names who took it. It is the root mean square over workers or CPUs:
+// one worker that is kept from its CPU can hold up all the rest, and a plain mean
+// would hide it among hundreds.
 type Loss struct {
 	Share float64 `json:"share"`
 	Cause string  `json:"cause"`
 }
 
-// Worse returns the greater of two losses, or l if they are equal.
-func (l Loss) Worse(other Loss) Loss {
+// worse returns the greater of two losses, or l if they are equal.
+func (l Loss) worse(other Loss) Loss {
 	if other.Share > l.Share {
 		return other
 	}
@@ -54,39 +52,45 @@ func (l Loss) Worse(other Loss) Loss {
 // Rate is in operations a second.
 func (o Outcome) Rate() float64 { return float64(o.Ops) / o.Time.Seconds() }
 
-// Combine turns the workers' tallies into an outcome.
+// combine turns the workers' tallies into an outcome.
 //
-// Every operation counts, so the time must include the drain, in which workers
-// finish their last batch and those that have finished are idle. The time until
-// the last stops is right where they queue for one thing, and the time until the
-// average one stops is right where they stall apart. Between these bounds, the
-// slice is charged what its operations take at the rate inside the window. That
-// is exact at both extremes, and never above a rate that was really reached.
+// Workers stop at different moments, and every operation counts. If they queue for
+// one thing, the right time is until the last of them stops. If they stall apart,
+// it is until the average one stops. So we estimate the elapsed time from their
+// rate inside the window, and keep it between those two. That is exact in both
+// cases, and never above a rate that was really reached.
 //
 // After a lead the workers are in full flow at both edges of the window, and the
 // window alone counts.
-func Combine(order Order, tallies []Tally) Outcome {
+func combine(order Order, tallies []tally) Outcome {
 	var o Outcome
 	var sum, last time.Duration
+	var inside float64
+	// Those that share a CPU and never sleep hold each other up, and are done only when it is.
+	doneOn := map[int]time.Duration{}
+	for i := range tallies {
+		if t := &tallies[i]; t.busyOn > 0 {
+			doneOn[t.busyOn] = max(doneOn[t.busyOn], t.stopped)
+		}
+	}
 	for i := range tallies {
 		t := &tallies[i]
-		for bin, ops := range t.Timeline {
+		for bin, ops := range t.timeline {
 			o.Timeline[bin] += ops
 		}
-		o.Total += t.Total
-		o.Stalls.add(t.Stalls)
-		if !t.Finished {
+		o.Total, inside = o.Total+t.total, inside+t.inside
+		o.Stalls.add(t.stalls)
+		if !t.finished {
 			o.Idle++
 		}
-		sum += t.Stopped
-		if t.Total > 0 {
-			last = max(last, t.Stopped)
+		sum += max(t.stopped, doneOn[t.busyOn])
+		if t.total > 0 {
+			last = max(last, t.stopped)
 		}
 	}
 	if o.Idle == len(tallies) && o.Total > 0 {
 		o.Idle = 0 // The window was shorter than an operation, and starved nobody.
 	}
-	inside := o.Timeline.Sum(0, Bins)
 	if order.Lead > 0 || o.Total == 0 {
 		o.Ops, o.Time = uint64(math.Round(inside)), order.Length
 		return o

@@ -6,9 +6,6 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// This file is the process that runs a point's workloads, and the messages that
-// a sweep exchanges with it: one JSON [Request] in, one [Reply] out.
-
 // ChildArgument, as the first on a command line, makes the program a child.
 const ChildArgument = "sweep-child"
 
@@ -74,10 +71,8 @@ type Reply struct {
 
 // Offer is what a build is and what it can measure.
 type Offer struct {
-	Tool results.Tool `json:"tool"`
-	Race bool         `json:"race,omitempty"`
-	// Quiet says that the child can work with its runtime's timers made late.
-	Quiet     bool            `json:"quiet,omitempty"`
+	Tool      results.Tool    `json:"tool"`
+	Race      bool            `json:"race,omitempty"`
 	Scenarios map[string]Menu `json:"scenarios"`
 }
 

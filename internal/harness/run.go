@@ -7,24 +7,24 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// Entrant is a new life, and how it is to be run.
+// Entrant is a new instance, and how it is to be run.
 type Entrant struct {
 	Instance
 	results.Timing
 }
 
-// Warm brings the life to its steady state, and then a part of its cycle further,
+// Warm brings the instance to its steady state, and then a part of its cycle further,
 // from 0 to 1. Runs that all began at one phase would all miss the same stall.
 func (e Entrant) Warm(phase float64) error {
-	left := e.WarmUp + time.Duration(phase*float64(e.Cycle))
-	for ops := uint64(0); left > 0 || ops < e.WarmUpOps; {
+	left, stagger := e.WarmUp+time.Duration(phase*float64(e.Cycle)), e.Stagger
+	for ops := uint64(0); left+stagger > 0 || ops < e.WarmUpOps; {
 		length := max(left, e.WarmUp/8, 100*time.Microsecond)
-		o, err := e.Run(Order{Length: length})
+		o, err := e.Run(Order{Length: length, Stagger: stagger})
 		if err != nil {
 			return err
 		}
 		if ops += o.Total; !o.Paused {
-			left -= length
+			left, stagger = left-length, 0
 		}
 	}
 	return nil
@@ -99,7 +99,7 @@ func (r Run) round(entrants []Entrant) (_ round, whole bool, err error) {
 }
 
 // order shuffles the entrants, but keeps a variant's builds next to each other:
-// the closer two slices are, the more of the machine's moods they share.
+// the closer two slices are, the more of the machine's changes of speed they share.
 func (r Run) order(entrants int) (order []int) {
 	builds := max(1, r.Builds)
 	variants := entrants / builds

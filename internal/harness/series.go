@@ -17,7 +17,7 @@ const tolerated = 0.02
 func blame(rounds []round, loss Loss) {
 	for _, r := range rounds {
 		for i := range r {
-			r[i].Loss = loss.Worse(r[i].Loss)
+			r[i].Loss = loss.worse(r[i].Loss)
 		}
 	}
 }
@@ -40,14 +40,14 @@ func undisturbed(rounds []round) []round {
 
 func seriesOf(rounds []round, entrant, workers int, timing results.Timing) (s results.Series) {
 	var idle, early, late []float64
-	var life []float64
+	var instance []float64
 	uneven := 0.0
 	lost := map[string]float64{}
 	for _, r := range rounds {
 		o := &r[entrant]
 		s.Ops, s.NS, idle = append(s.Ops, o.Ops), append(s.NS, int64(o.Time)), append(idle, float64(o.Idle))
 		a, b := halves(&o.Timeline)
-		early, late, life = append(early, a), append(late, b), append(life, a, b)
+		early, late, instance = append(early, a), append(late, b), append(instance, a, b)
 		// Either half may hold one more operation of each worker, or one more cycle.
 		uneven += float64(workers) + (a+b)*float64(timing.Cycle)/float64(max(1, timing.Slice))
 		lost[o.Loss.Cause] += o.Loss.Share / float64(len(rounds))
@@ -61,7 +61,7 @@ func seriesOf(rounds []round, entrant, workers int, timing results.Timing) (s re
 	middle, _ := stats.Median(idle)
 	s.Idle = int(middle)
 	s.Ramp = growth(early, late, uneven)
-	s.Trend = growth(life[:len(rounds)], life[len(rounds):], uneven/float64(len(rounds)))
+	s.Trend = growth(instance[:len(rounds)], instance[len(rounds):], uneven/float64(len(rounds)))
 	for cause, share := range lost {
 		if share > tolerated {
 			s.Doubts = append(s.Doubts, cause)

@@ -16,14 +16,6 @@ import (
 
 // Serve answers requests from standard input until it closes or one fails.
 func Serve(c plan.Catalog) error {
-	return ServeThrough(c, func(request Request, answer Answer) (Reply, error) { return answer(request) })
-}
-
-// Answer is a child's part in one exchange.
-type Answer func(Request) (Reply, error)
-
-// ServeThrough is [Serve] with a tap that sees each request, and may change it.
-func ServeThrough(c plan.Catalog, tap func(Request, Answer) (Reply, error)) error {
 	// The terminal's signals reach the whole group. Ctrl-Z must stop a child, but
 	// Ctrl-C is for the sweep to act on.
 	signal.Ignore(os.Interrupt)
@@ -37,7 +29,7 @@ func ServeThrough(c plan.Catalog, tap func(Request, Answer) (Reply, error)) erro
 		} else if err != nil {
 			return fmt.Errorf("%s is for atomstress's own use: %w", ChildArgument, err)
 		}
-		reply, err := tap(request, s.answer)
+		reply, err := s.answer(request)
 		if err != nil {
 			s.fail(err)
 			return err
@@ -48,18 +40,18 @@ func ServeThrough(c plan.Catalog, tap func(Request, Answer) (Reply, error)) erro
 }
 
 type server struct {
-	catalog plan.Catalog
-	note    Note
-	crew    *Crew
-	lives   []*Life
+	catalog   plan.Catalog
+	note      Note
+	pool      *pool
+	instances []*instance
 
 	sending sync.Mutex
 	replies io.Writer
 }
 
 func (s *server) fail(err error) {
-	_, fault := errors.AsType[*Fault](err)
-	s.send(Reply{Error: err.Error(), Fault: fault})
+	_, faulty := errors.AsType[*fault](err)
+	s.send(Reply{Error: err.Error(), Fault: faulty})
 }
 
 func (s *server) send(reply Reply) {
@@ -79,14 +71,14 @@ func (s *server) answer(request Request) (reply Reply, err error) {
 	switch {
 	case request.Describe:
 		reply.Offer = Describe(s.catalog)
-	case request.Job != nil && s.crew == nil:
+	case request.Job != nil && s.pool == nil:
 		err = s.start(*request.Job)
-	case s.crew == nil:
+	case s.pool == nil:
 		err = errors.New("the sweep gave no job")
-	case request.Slice != nil && uint(request.Slice.Variant) < uint(len(s.lives)):
+	case request.Slice != nil && uint(request.Slice.Variant) < uint(len(s.instances)):
 		s.note.write(request.Slice.Variant)
 		reply.Outcome = new(Outcome)
-		*reply.Outcome, err = s.lives[request.Slice.Variant].Run(request.Slice.Order)
+		*reply.Outcome, err = s.instances[request.Slice.Variant].Run(request.Slice.Order)
 	case request.Finish:
 		return s.finish()
 	default:
@@ -96,13 +88,13 @@ func (s *server) answer(request Request) (reply Reply, err error) {
 }
 
 func (s *server) finish() (reply Reply, err error) {
-	for i, life := range s.lives {
+	for i, instance := range s.instances {
 		s.note.write(i)
-		if err := life.Finish(); err != nil {
+		if err := instance.finish(); err != nil {
 			return reply, err
 		}
 	}
-	placement, misplaced := s.crew.Placement()
+	placement, misplaced := s.pool.placement()
 	if reply.Placement = &placement; misplaced != nil {
 		reply.Warning = misplaced.Error()
 	}
@@ -111,7 +103,7 @@ func (s *server) finish() (reply Reply, err error) {
 
 // Describe returns what this build offers of c.
 func Describe(c plan.Catalog) *Offer {
-	offer := &Offer{Tool: Tool(), Race: Race(), Quiet: true, Scenarios: map[string]Menu{}}
+	offer := &Offer{Tool: Tool(), Race: Race(), Scenarios: map[string]Menu{}}
 	offer.Tool.Shapes = disasm.Summary()
 	for _, s := range c {
 		offer.Scenarios[s.Name] = Menu{plan.VariantNames(s), plan.ParamNames(s), s.Yardstick.Name}

@@ -68,7 +68,8 @@ type simulated struct {
 	*simMachine
 	shape shape
 	done  []int
-	luck  float64
+	// speed is that of this run.
+	speed float64
 }
 
 func (m *simMachine) build(s shape) *simulated {
@@ -76,8 +77,8 @@ func (m *simMachine) build(s shape) *simulated {
 }
 
 func (s *simulated) Run(order Order) (Outcome, error) {
-	const batch = 300 * time.Microsecond // Coarser than life, for speed.
-	tallies := make([]Tally, s.workers)
+	const batch = 300 * time.Microsecond // Coarser than instance, for speed.
+	tallies := make([]tally, s.workers)
 	// Every worker meets the same speeds.
 	var speeds []float64
 	slownessAt := func(at time.Duration) float64 {
@@ -92,15 +93,15 @@ func (s *simulated) Run(order Order) (Outcome, error) {
 	var longest time.Duration
 	for w := range tallies {
 		var clock time.Duration
-		tallies[w] = TimedLoop(order, batch, func() time.Duration { return clock }, func(n int) int {
-			clock += time.Duration(1e3 * s.luck * slownessAt(clock) * s.shape(s.done[w], n, clock, s.random))
+		tallies[w] = batching{short: batch}.run(order, func() time.Duration { return clock }, func(n int) int {
+			clock += time.Duration(1e3 * s.speed * slownessAt(clock) * s.shape(s.done[w], n, clock, s.random))
 			s.done[w] += n
 			return n
 		})
 		longest = max(longest, clock)
 	}
 	s.now += longest
-	return Combine(order, tallies), nil
+	return combine(order, tallies), nil
 }
 
 // sweep measures a shape against steady work as a sweep does, in so much time for

@@ -2,8 +2,9 @@ package harness
 
 import (
 	"errors"
+	"math"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/sys"
@@ -14,9 +15,9 @@ var epoch = time.Now()
 // now reads the monotonic clock alone, where time.Now would read two.
 func now() time.Duration { return time.Since(epoch) }
 
-// batchTime is how long a batch should take: short against any slice, and long
+// shortBatch is the least time for a batch: short against any slice, and long
 // enough that reading the clock after it costs a quarter of a percent.
-func batchTime() time.Duration {
+func shortBatch() time.Duration {
 	const reads, shortest, longest = 32, 20 * time.Microsecond, 100 * time.Microsecond
 	cost := longest
 	for range 3 {
@@ -29,53 +30,69 @@ func batchTime() time.Duration {
 	return min(max(400*cost, shortest), longest)
 }
 
-// Run runs one slice of the life.
-func (l *Life) Run(order Order) (Outcome, error) {
-	c := l.crew
-	l.enter(order.End())
+// Run runs one slice.
+func (l *instance) Run(order Order) (o Outcome, err error) {
+	c := l.pool
+	l.enter(order.End() + order.Stagger)
 	defer c.current.Store(nil)
-	r := &running{Life: l, order: order, tallies: make([]Tally, c.Workers), losses: make([]Loss, c.Workers), rest: func() {}}
+	paused := sys.WatchForPause()
+	if l.plain != nil {
+		o = l.plain.run(c, order.End())
+		l.total += o.Total
+	} else {
+		o, err = l.runTimed(order)
+	}
+	o.Paused = paused()
+	return o, errors.Join(err, c.confirmPins())
+}
+
+func (l *instance) runTimed(order Order) (o Outcome, err error) {
+	c, taking := l.pool, l.pool.Workers
+	if order.Solo {
+		taking = max(1, len(l.roleNames())) // The first workers each have a different role.
+	}
+	r := &running{instance: l, order: order, tallies: make([]tally, taking), losses: make([]Loss, taking), rest: func() {}}
+	if r.batching = c.batching; order.Solo {
+		r.oversubscribed = c.oversubscribed && taking > len(c.Allowed)
+	}
 	if l.roles != nil {
 		rest := make(chan struct{})
 		r.rest = sync.OnceFunc(func() { close(rest) })
-		for _, h := range l.hands {
-			h.Rest = rest
+		for _, m := range l.members {
+			m.Rest = rest
 		}
 	}
 	r.instruments = c.instrumentsFor(order.Mode)
 	heap := c.heap()
-	sys.Continued() // A pause before the slice did it no harm.
 	c.do(r.work)
-	paused := sys.Continued()
-
-	o := Combine(order, r.tallies)
-	o.Paused, l.total = paused, l.total+o.Total
-	o.Sleeps, o.Preemptions = r.sleeps.Load(), r.preemptions.Load()
 	allocated := c.heap().since(heap)
+
+	o = combine(order, r.tallies)
+	l.total += o.Total
 	// The collector takes the workers' CPUs by right.
-	if o.Collections, o.Allocated = allocated.cycles, allocated.bytes > noticeableBytes || allocated.cycles > 0; !o.Allocated {
-		o.Loss = r.loss()
+	if o.Collections, o.Allocated = allocated.cycles, allocated.exceedsOurs(c.Workers); !o.Allocated {
+		o.Loss = overall(r.losses)
 	}
 	if l.roles != nil {
 		o.Roles = map[string]uint64{}
-		for id, role := range l.roles {
-			o.Roles[role] += r.tallies[id].Total
+		for id := range r.tallies {
+			o.Roles[l.roles[id]] += r.tallies[id].total
 		}
 	}
-	var err error
 	o.Profile, err = r.profile(o.Total)
-	return o, errors.Join(err, c.confirmSeats())
+	return o, err
 }
 
-// running is a slice under way.
+func (l *instance) roleNames() []string { return slices.Compact(slices.Sorted(slices.Values(l.roles))) }
+
+// running is a slice under way. It has a tally and a loss for each worker that takes part.
 type running struct {
-	*Life
+	*instance
 	*instruments
+	batching
 	order   Order
-	tallies []Tally
+	tallies []tally
 	losses  []Loss
-	// sleeps and preemptions are added to once by each worker, after its last batch.
-	sleeps, preemptions atomic.Int64
 	// rest tells workers that wait for others to give up.
 	rest func()
 }
@@ -83,17 +100,29 @@ type running struct {
 // work is one worker's part of the slice. Inside the window it writes only its
 // own stack and its progress.
 func (r *running) work(w *worker) {
-	c, hand, progress := r.crew, r.hands[w.id], w.progress
-	batch := r.instrument(w.id, r.order, func(n int) int {
-		hand.batch(n)
+	if w.id >= len(r.tallies) {
+		if w.id == len(r.tallies) && r.roles != nil {
+			// All those that take part may be waiting for one that does not.
+			time.Sleep(r.order.End())
+			r.rest()
+		}
+		return
+	}
+	c, m, progress, order := r.pool, r.members[w.id], w.progress, r.order
+	if r.roles == nil { // Roles wait for each other, and so must stop together.
+		order = order.forWorker(w.id)
+	}
+	operate := r.instrument(m, order)
+	batch := func(n int) int {
+		operate(n)
 		progress.Add(1)
-		if hand.Undone == 0 {
+		if m.Undone == 0 {
 			return n
 		}
-		n, hand.Undone = n-min(n, max(0, hand.Undone)), 0
+		n, m.Undone = n-min(n, max(0, m.Undone)), 0
 		return n
-	})
-	start := c.muster()
+	}
+	start := c.startTogether(len(r.tallies))
 	var before sys.Service
 	var known bool
 	if !c.GoScheduled {
@@ -103,46 +132,44 @@ func (r *running) work(w *worker) {
 	for now() < start {
 	}
 	read := r.meter(w.id)
-	tally := TimedLoop(r.order, c.batch, func() time.Duration { return now() - start }, batch)
+	t := r.run(order, func() time.Duration { return now() - start }, batch)
 	r.rest()
 	read()
-	r.tallies[w.id] = tally
-	if !c.oversubscribed {
-		r.losses[w.id] = Loss{Share: float64(tally.Started) / float64(r.order.End()), Cause: "little overlap"}
+	after, _ := sys.Thread()
+	neverSlept := known && after.Sleeps == before.Sleeps
+	if neverSlept && len(c.Seats) > 0 {
+		t.busyOn = 1 + c.Seats[w.id].CPU
 	}
-	if !known {
+	if r.tallies[w.id] = t; r.oversubscribed {
 		return
 	}
-	after, _ := sys.Thread()
-	r.sleeps.Add(after.Sleeps - before.Sleeps)
-	r.preemptions.Add(after.Preemptions - before.Preemptions)
+	r.losses[w.id] = Loss{Share: min(1, float64(t.started)/float64(order.End())), Cause: "little overlap"}
 	// A thread that never slept was on its own CPU throughout, unless that was taken.
-	if !c.oversubscribed && after.Sleeps == before.Sleeps {
-		elapsed := now() - from
-		withheld := Loss{Share: 1 - float64(after.CPU-before.CPU)/float64(elapsed), Cause: "stolen time"}
+	if neverSlept {
+		withheld := Loss{Share: 1 - float64(after.CPU-before.CPU)/float64(now()-from), Cause: "stolen time"}
 		if after.Preemptions > before.Preemptions {
 			withheld.Cause = "preempted"
 		}
-		r.losses[w.id] = r.losses[w.id].Worse(withheld)
+		r.losses[w.id] = r.losses[w.id].worse(withheld)
 	}
 }
 
-// loss is the workers' mean loss, under the cause of the greatest.
-func (r *running) loss() (worst Loss) {
-	sum := 0.0
-	for _, loss := range r.losses {
-		worst, sum = worst.Worse(loss), sum+loss.Share
+// overall joins the workers' losses, under the cause of the greatest.
+func overall(losses []Loss) (worst Loss) {
+	squares := 0.0
+	for _, loss := range losses {
+		worst, squares = worst.worse(loss), squares+loss.Share*loss.Share
 	}
-	worst.Share = min(1, sum/float64(len(r.losses)))
+	worst.Share = math.Sqrt(squares / float64(len(losses)))
 	return worst
 }
 
-// muster waits for all workers to be awake, and returns the moment to start.
-func (c *Crew) muster() time.Duration {
-	workers := time.Duration(c.Workers)
+// startTogether waits for so many workers to be awake, and returns the moment to start.
+func (c *pool) startTogether(count int) time.Duration {
+	workers := time.Duration(count)
 	seen := c.ready.openings.Load()
 	switch {
-	case c.ready.isLast(c.Workers):
+	case c.ready.isLast(count):
 		// Every worker must learn of the start before any starts: one that runs
 		// would keep the others off its CPU.
 		notice := 10*time.Microsecond + workers*time.Microsecond/2

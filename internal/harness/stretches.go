@@ -7,7 +7,7 @@ import (
 	"github.com/montanaflynn/stats"
 )
 
-// matters is the least change of rate, as a logarithm, that a pilot acts on.
+// matters is the least change of rate, as a logarithm, that a trial run acts on.
 const matters = 0.04
 
 // stretch is a part of a long slice in which the rate held.
@@ -33,7 +33,7 @@ func stretches(t *Timeline, length time.Duration, workers int) (all []stretch) {
 	at := func(bin int) time.Duration { return length * time.Duration(bin) / Bins }
 	for from := 0; from < Bins; {
 		to := from + clearestChange(t[from:], float64(workers))
-		all = append(all, stretch{at(from), at(to), t.Sum(from, to) / (at(to) - at(from)).Seconds(), t.Sum(0, to)})
+		all = append(all, stretch{at(from), at(to), t.sum(from, to) / (at(to) - at(from)).Seconds(), t.sum(0, to)})
 		from = to
 	}
 	return all

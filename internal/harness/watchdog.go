@@ -16,7 +16,7 @@ type call struct {
 	load scenarios.Workload
 	// length is that of a slice, and zero otherwise.
 	length time.Duration
-	// serial is how long the workers would take to do one operation each in turn.
+	// serial is how long the workers would take to do one operation each, one after another.
 	serial time.Duration
 }
 
@@ -28,9 +28,14 @@ type Pulse struct {
 	Drain time.Duration `json:"drain,omitempty"`
 }
 
+// convoyBatch is how long a batch of quick operations takes once each of them needs
+// a wakeup: about 2,000 of 10 µs. In a fair queue, no worker finishes its batch
+// before nearly all the others have done theirs.
+const convoyBatch = 20 * time.Millisecond
+
 // watch reports a hang when a call is under way and no worker finishes a batch.
 // It counts ticks, not time, so a suspended process does not seem to have hung.
-func (c *Crew) watch(watching chan<- struct{}) {
+func (c *pool) watch(watching chan<- struct{}) {
 	c.claimThread()
 	close(watching)
 	sleep := sys.Sleep
@@ -62,7 +67,7 @@ func (c *Crew) watch(watching chan<- struct{}) {
 		}
 		// A sound workload may go that long without finishing a batch.
 		slow := 2*current.serial + 3*c.Turn
-		if stalled >= c.Patience+slow {
+		if stalled >= c.Patience+slow+time.Duration(c.Workers)*convoyBatch {
 			c.observer.Fail(current.hang(stalled, busy, c.Workers))
 			return
 		}
@@ -77,16 +82,16 @@ func (c *Crew) watch(watching chan<- struct{}) {
 	}
 }
 
-func (c *call) hang(stalled time.Duration, stuck []int, workers int) *Fault {
+func (c *call) hang(stalled time.Duration, stuck []int, workers int) *fault {
 	where := fmt.Sprintf("%d of %d workers are stuck: %v", len(stuck), workers, stuck)
 	if len(stuck) == 0 {
 		where = "Build or Check has not returned"
 	}
-	return &Fault{c.name, fmt.Sprintf("hang: no progress for %v; %s%s", stalled, where, describe(c.load))}
+	return &fault{c.name, fmt.Sprintf("hang: no progress for %v; %s%s", stalled, where, describe(c.load))}
 }
 
 // describe renders a workload's state, which may be broken enough that the
-// attempt panics or hangs in turn.
+// attempt panics or hangs too.
 func describe(load scenarios.Workload) string {
 	if load.Describe == nil {
 		return ""
@@ -109,7 +114,7 @@ func describe(load scenarios.Workload) string {
 }
 
 // reportPanic is deferred by every goroutine that runs a workload's code.
-func (c *Crew) reportPanic() {
+func (c *pool) reportPanic() {
 	cause := recover()
 	if cause == nil {
 		return
@@ -118,7 +123,7 @@ func (c *Crew) reportPanic() {
 	if current := c.current.Load(); current == nil {
 		panic(cause)
 	} else if !errors.Is(err, sys.ErrArenaFull) {
-		err = &Fault{current.name, fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())}
+		err = &fault{current.name, fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())}
 	}
 	c.observer.Fail(err)
 	select {}

@@ -9,9 +9,9 @@ import (
 type worker struct {
 	_       [sys.LineSize]byte
 	id      int
-	crew    *Crew
+	pool    *pool
 	private *sys.Arena
-	// progress counts batches and lives in the private arena, on the worker's node.
+	// progress counts batches and instances in the private arena, on the worker's node.
 	progress *atomic.Uint32
 	// busy is set during a task.
 	busy atomic.Bool
@@ -21,11 +21,11 @@ type worker struct {
 }
 
 func (w *worker) serve() {
-	c := w.crew
+	c := w.pool
 	defer c.reportPanic()
 	c.claimThread()
 	for tasks := uint32(0); ; tasks++ {
-		c.begin.wait(tasks, 0)
+		c.assigned.wait(tasks, 0)
 		w.busy.Store(true)
 		c.task(w)
 		w.busy.Store(false)

@@ -148,6 +148,9 @@ func (spec Spec) Calls(s *State, step Op) uint64 {
 // Loop performs n operations, for a positive n. Call it through [Loop.Run].
 type Loop func(s *State, n int)
 
+// Think is where the loops find the units of work to do after each operation.
+func (s *State) Think() *uint64 { return &s.think }
+
 // Run performs n operations.
 func (loop Loop) Run(s *State, n int) {
 	if n <= 0 {

@@ -94,7 +94,7 @@ func Examine(ctx context.Context, sysroot string, m *Machine) ([]Finding, error)
 		other.Status, other.Value = Unknown, ""
 	}
 	if recent.total > 0 {
-		busy := float64(recent.busy) / float64(recent.total)
+		busy := float64(recent.total-recent.idle-recent.stolen) / float64(recent.total)
 		other.Value += fmt.Sprintf(", and the usable CPUs are %.0f%% busy now", 100*busy)
 		if busy > 0.1 {
 			other.Status = Warn

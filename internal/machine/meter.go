@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,10 +24,25 @@ type LoadMeter struct {
 }
 
 // counters only grow. The times are in ticks of 10 ms.
-type counters struct{ throttled, stolen, busy, total int64 }
+type counters struct {
+	throttled int64
+	// The kernel measures idle and stolen time, but samples the time in programs.
+	idle, stolen, programs, total int64
+	// stolenEach divides stolen by CPU.
+	stolenEach map[string]int64
+	// reading is how long it took to read them, and so how unsure their moment is.
+	reading time.Duration
+}
 
 func (c counters) since(old counters) counters {
-	return counters{c.throttled - old.throttled, c.stolen - old.stolen, c.busy - old.busy, c.total - old.total}
+	each := map[string]int64{}
+	for name, ticks := range c.stolenEach {
+		each[name] = ticks - old.stolenEach[name]
+	}
+	return counters{
+		c.throttled - old.throttled, c.idle - old.idle, c.stolen - old.stolen, c.programs - old.programs, c.total - old.total,
+		each, max(c.reading, old.reading),
+	}
 }
 
 // robbed reports whether enough time was stolen to matter. One tick is not: it
@@ -64,46 +80,73 @@ func (m *LoadMeter) Doubts() []string {
 	return doubts
 }
 
-// Withheld returns the share of so many workers' time that they did not get since
-// Start, and the doubt that names the cause. Own is the CPU time that their own
-// program used. It starts the next measurement.
+// Withheld returns the share of their time that so many workers did not get since
+// Start, as a root mean square over the CPUs, and the doubt that names the cause.
+// Own is the CPU time that their own program used. It starts the next measurement.
 func (m *LoadMeter) Withheld(workers int, own time.Duration) (share float64, cause string) {
 	before, started := m.start, m.started
 	m.Start()
 	return m.start.since(before).withheld(len(m.cpus)-1, workers, own, m.started.Sub(started))
 }
 
+const tick = 10 * time.Millisecond
+
 func (c counters) withheld(cpus, workers int, own, elapsed time.Duration) (share float64, cause string) {
-	const tick = 10 * time.Millisecond
 	if c.throttled > 0 {
 		return 1, "throttled" // For how long is beside the point: all workers stopped.
 	}
-	if c.total == 0 {
+	if c.total == 0 || cpus == 0 {
 		return 0, ""
 	}
-	all, wanted := time.Duration(cpus)*elapsed, time.Duration(min(cpus, workers))*elapsed
-	// Every CPU's figures are rounded to ticks.
-	rounding := time.Duration(cpus) * tick
-	stolen := time.Duration(c.stolen) * tick
-	// Busy time is sampled at ticks and idle time is exact, so go by the latter.
-	// Other programs may have the CPUs that the workers leave, and interrupts a little.
-	foreign := all - time.Duration(c.total-c.busy)*tick - own - (all - wanted) - 2*rounding - wanted/20
-	if stolen -= tick; stolen >= foreign {
-		return max(0, float64(stolen)/float64(all)), "stolen time"
+	span := float64(elapsed) / float64(tick)
+	var squares float64
+	for _, ticks := range c.stolenEach {
+		squares += math.Pow(float64(max(0, ticks-1))/span, 2)
 	}
-	return max(0, float64(foreign)/float64(wanted)), "preempted"
+	stolen := math.Sqrt(squares / float64(cpus))
+
+	// Other programs may have the CPUs that the workers leave. Of the rest, they
+	// are taken to fill one CPU after another, as busy programs do.
+	wanted := min(cpus, workers)
+	taken := max(0, c.foreign(cpus, span, float64(own)/float64(tick))/span-float64(cpus-wanted))
+	preempted := math.Sqrt(min(taken, taken*taken) / float64(wanted))
+	if stolen >= preempted {
+		return min(1, stolen), "stolen time"
+	}
+	return min(1, preempted), "preempted"
+}
+
+// foreign returns the ticks that other programs surely had in a span of ticks.
+//
+// Time that is neither idle nor ours is exact but for rounding, yet includes
+// interrupts and waking from idle, of which workers that sleep cause a lot. Time in
+// programs has neither, but is sampled. Both must say so. Their errors are
+// independent from CPU to CPU, and so grow only as the root of their number.
+func (c counters) foreign(cpus int, span, own float64) float64 {
+	n := float64(cpus)
+	rounding := min(2*n, 2*math.Sqrt(n)) + n*float64(c.reading)/float64(tick)/2
+	notIdle := n*span - float64(c.idle+c.stolen) - own - rounding
+
+	// At worst there is one sample a tick, and every CPU is equally busy.
+	busy := min(1, float64(c.programs)/(n*span))
+	sampling := 2*math.Sqrt(n*span*busy*(1-busy)) + math.Sqrt(n)
+	return min(notIdle, float64(c.programs)-own-sampling)
 }
 
 func (m *LoadMeter) read() counters {
-	var c counters
+	c := counters{stolenEach: map[string]int64{}}
 	for _, dir := range m.cgroups {
 		times, _ := numberAfter(m.root.Text(dir+"/cpu.stat"), "nr_throttled ")
 		c.throttled += times
 	}
+	began := time.Now()
+	stat := m.root.Text("proc/stat")
+	c.reading = time.Since(began)
 	// The columns of proc/stat. Those for guests are already counted under user.
-	const idle, iowait, steal = 4, 5, 8
-	for line := range strings.Lines(m.root.Text("proc/stat")) {
-		if name, _, _ := strings.Cut(line, " "); !m.cpus[name] {
+	const user, nice, system, idle, iowait, steal = 1, 2, 3, 4, 5, 8
+	for line := range strings.Lines(stat) {
+		name, _, _ := strings.Cut(line, " ")
+		if !m.cpus[name] {
 			continue
 		}
 		fields := strings.Fields(line)
@@ -111,11 +154,12 @@ func (m *LoadMeter) read() counters {
 			ticks, _ := strconv.ParseInt(fields[column], 10, 64)
 			c.total += ticks
 			switch column {
+			case user, nice, system:
+				c.programs += ticks
 			case idle, iowait:
+				c.idle += ticks
 			case steal:
-				c.stolen += ticks
-			default:
-				c.busy += ticks
+				c.stolen, c.stolenEach[name] = c.stolen+ticks, ticks
 			}
 		}
 	}

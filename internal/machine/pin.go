@@ -34,11 +34,10 @@ func Affinity() ([]int, error) { return affinity() }
 // Current asks the kernel where the calling thread is running.
 func Current() (cpu, node int, err error) { return current() }
 
-// Bind places memory on one node, or deals its pages to several in turn, and
-// moves the pages already touched. The memory must start on a page boundary,
-// as that from mmap does. Only pages not yet touched are sure to be dealt in
-// turn: the kernel leaves a page on any of the nodes where it is. A container may
-// forbid the call.
+// Bind places memory on one node, or deals its pages to several, as they are first
+// touched. It moves nothing: to prepare for that, the kernel would visit every CPU
+// under one lock. The memory must start on a page boundary, as that from mmap
+// does. A container may forbid the call.
 func Bind(memory []byte, nodes ...int) error {
 	if err := inRange("node", nodes); err != nil {
 		return err

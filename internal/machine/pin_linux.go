@@ -72,7 +72,7 @@ func bind(memory []byte, nodes []int) error {
 	}
 	// The kernel reads one bit fewer than it is told.
 	_, _, errno := unix.Syscall6(unix.SYS_MBIND, uintptr(unsafe.Pointer(unsafe.SliceData(memory))), uintptr(len(memory)),
-		uintptr(policy), uintptr(unsafe.Pointer(&set[0])), set.bits()+1, unix.MPOL_MF_MOVE)
+		uintptr(policy), uintptr(unsafe.Pointer(&set[0])), set.bits()+1, 0)
 	return asError(errno)
 }
 

@@ -3,10 +3,8 @@ package sys
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,40 +36,10 @@ func SetTimerSlack(d time.Duration) {
 	}
 }
 
-// Rouse ends any timed sleep of a Go process's threads, with the signal that its
-// runtime uses itself.
-func Rouse(pid int) {
-	tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // Without it they wake in their own time.
-	for _, task := range tasks {
-		if thread, err := strconv.Atoi(task.Name()); err == nil {
-			_ = unix.Tgkill(pid, thread, unix.SIGURG) // The thread may have ended.
-		}
-	}
-}
-
-func continueSignal() (set unix.Sigset_t) {
-	set.Val[0] = 1 << (unix.SIGCONT - 1)
-	return set
-}
-
-// HoldContinue blocks SIGCONT in the calling thread, and so in every thread of a
-// process that it starts, until undo. Such a process can use [Continued].
-func HoldContinue() (undo func()) {
-	var before unix.Sigset_t
-	if unix.PthreadSigmask(unix.SIG_BLOCK, new(continueSignal()), &before) != nil {
-		return func() {}
-	}
-	return func() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil) }
-}
-
-// Continued reports whether the process was resumed from a stop since the last
-// call. The blocked signal still resumes it, and then waits here to be asked,
-// where a handler would tell of it some time later.
-func Continued() bool {
-	const setSize = 8
-	set, atOnce := continueSignal(), unix.Timespec{}
-	_, _, failed := unix.RawSyscall6(unix.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&set)), 0, uintptr(unsafe.Pointer(&atOnce)), setSize, 0, 0)
-	return failed == 0
+// Threads returns how many the process has, or zero if that is unknown.
+func Threads() int {
+	tasks, _ := os.ReadDir("/proc/self/task")
+	return len(tasks)
 }
 
 // Freeze stops a process, or resumes it. It does nothing to one that has ended.

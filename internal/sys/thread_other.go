@@ -15,14 +15,8 @@ func TimerSlack() time.Duration { return 0 }
 // SetTimerSlack does nothing here.
 func SetTimerSlack(time.Duration) {}
 
-// Rouse does nothing here.
-func Rouse(int) {}
-
-// HoldContinue does nothing here.
-func HoldContinue() (undo func()) { return func() {} }
-
-// Continued cannot tell here.
-func Continued() bool { return false }
+// Threads is unknown here.
+func Threads() int { return 0 }
 
 // Freeze does nothing here.
 func Freeze(*os.Process, bool) {}

@@ -2,79 +2,39 @@
  * The tight loops of the scenarios fetch-add, fetch-or and exchange, on a shared
  * 32-bit word, as a C programmer would write them.
  *
- * Usage: loops NAME "0 0 0 CPU...".
+ * Usage: loops NAME "MILLISECONDS WORKERS CPU,CPU..."
  */
 #define _GNU_SOURCE
-#include "harness.h"
-#include "threads.h"
+#include <pthread.h>
+#include <string.h>
 
-#define BATCH(name) static void name(const struct board *b, void *shared, struct seat *s, int64_t n)
+#include "plain.h"
 
-BATCH(xadd)
-{
-	uint32_t *word = shared, sum = 0;
-	for (; n > 0; n--)
-		sum += __atomic_fetch_add(word, 1, __ATOMIC_SEQ_CST);
-	s->own.tally += sum;
-}
+/* LOOP does four operations for each look at the flag. */
+#define LOOP(name, four_operations)                                   \
+	static void name(struct board *b, struct worker *w)           \
+	{                                                             \
+		uint32_t *word = shared_state(b), bit = w->id % 32;   \
+		uint32_t mask = 1u << bit, value = w->random;         \
+		uint64_t ops = 0, tally = 0, errors = 0;              \
+		for (; running(b); ops += 4) {                        \
+			four_operations;                              \
+		}                                                     \
+		w->ops = ops, w->tally = tally + value + mask, w->errors = errors; \
+	}
 
-static bool counted_all(const struct board *b, void *shared, uint64_t ops) { return *(uint32_t *) shared == (uint32_t) ops; }
+#define FOUR(operation) tally += operation; tally += operation; tally += operation; tally += operation
 
-BATCH(xchg)
-{
-	uint32_t *word = shared, sum = 0, value = s->own.random;
-	for (; n > 0; n--, value += 0x61C88647)
-		sum += __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST);
-	s->own.tally += sum;
-	s->own.random = value;
-}
+LOOP(xadd, FOUR(__atomic_fetch_add(word, 1, __ATOMIC_SEQ_CST)))
+LOOP(xchg, FOUR(__atomic_exchange_n(word, value += 0x61C88647, __ATOMIC_SEQ_CST)))
 
 /*
- * TOGGLE sets the worker's bit twice and clears it twice, in turn. Each is one
- * operation, and gives whether it found the bit set, or 0 if it ignores its result.
+ * TOGGLE sets the worker's bit twice and clears it twice. Each gives whether it found
+ * the bit set, or 0 if it ignores its result.
  */
-#define TOGGLE(name, set, clear)                                              \
-	BATCH(name)                                                           \
-	{                                                                     \
-		uint32_t *word = shared, bit = s->id % 32, mask = 1u << bit;  \
-		uint64_t sets_found = 0, clears_found = 0;                    \
-		unsigned phase = s->own.last, second_sets = 0;                \
-		s->own.last = (phase + n) % 4;                                \
-		for (; phase % 4 != 0 && n > 0; phase++, n--)                 \
-			if (phase == 1)                                       \
-				second_sets += set;                           \
-			else                                                  \
-				clears_found += clear;                        \
-		for (; n >= 4; n -= 4) {                                      \
-			sets_found += set;                                    \
-			second_sets += set;                                   \
-			clears_found += clear;                                \
-			clears_found += clear;                                \
-		}                                                             \
-		if (n > 0)                                                    \
-			sets_found += set;                                    \
-		if (n > 1)                                                    \
-			second_sets += set;                                   \
-		if (n > 2)                                                    \
-			clears_found += clear;                                \
-		s->own.errors += sets_found;                                  \
-		s->own.tally += second_sets + clears_found;                   \
-	}
+#define TOGGLE(set, clear) errors += set; tally += set; tally += clear; tally += clear
 
-static bool toggled_right(const struct board *b, void *shared, uint64_t ops)
-{
-	uint32_t want = 0;
-	if (b->workers > 32) /* Workers then share bits. */
-		return true;
-	for (const struct seat *s = b->seats; s < b->seats + b->workers; s++) {
-		if (s->own.errors > 0)
-			return false;
-		want |= (uint32_t) (s->total % 4 == 1 || s->total % 4 == 2) << s->id;
-	}
-	return *(uint32_t *) shared == want;
-}
-
-/* swap returns the old word, after replacing it with (old & keep) | add. */
+/* Each swap returns the old word, after replacing it with (old & keep) | add. */
 static inline uint32_t hoisted_swap(uint32_t *word, uint32_t keep, uint32_t add)
 {
 	uint32_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
@@ -107,45 +67,56 @@ static inline bool test_and_set(uint32_t *word, uint32_t bit)
 #define BLIND_OR (__atomic_fetch_or(word, mask, __ATOMIC_SEQ_CST), 0)
 #define BLIND_AND (__atomic_fetch_and(word, ~mask, __ATOMIC_SEQ_CST), 0)
 
-TOGGLE(lock_or, BLIND_OR, BLIND_AND)
-TOGGLE(lock_bts, test_and_set(word, bit), BLIND_AND)
-TOGGLE(hoisted, (hoisted_swap(word, ~0u, mask) & mask) != 0, (hoisted_swap(word, ~mask, 0) & mask) != 0)
-TOGGLE(reread, (reread_swap(word, ~0u, mask) & mask) != 0, (reread_swap(word, ~mask, 0) & mask) != 0)
-
-/* watch_clock counts the gaps between readings, and adds up their lengths. The shortest gap comes as think. */
-BATCH(watch_clock)
-{
-	int64_t last = (int64_t) s->own.last >= b->begin ? (int64_t) s->own.last : read_clock();
-	for (; n > 0; n--) {
-		int64_t reading = read_clock();
-		if (reading - last >= b->think) {
-			s->own.tally++;
-			s->own.other += reading - last;
-		}
-		last = reading;
-	}
-	s->own.last = last;
-}
+LOOP(lock_or, TOGGLE(BLIND_OR, BLIND_AND))
+LOOP(lock_bts, TOGGLE(test_and_set(word, bit), BLIND_AND))
+LOOP(hoisted, TOGGLE((hoisted_swap(word, ~0u, mask) & mask) != 0, (hoisted_swap(word, ~mask, 0) & mask) != 0))
+LOOP(reread, TOGGLE((reread_swap(word, ~0u, mask) & mask) != 0, (reread_swap(word, ~mask, 0) & mask) != 0))
 
 static const struct {
 	const char *name;
-	struct workload workload;
-} loops[] = {
-	{"xadd", {NULL, xadd, counted_all}},
-	{"or", {NULL, lock_or, toggled_right}},
-	{"bts", {NULL, lock_bts, toggled_right}},
-	{"xchg", {NULL, xchg, NULL}},
-	{"hoisted", {NULL, hoisted, toggled_right}},
-	{"reread", {NULL, reread, toggled_right}},
-	{"clock", {NULL, watch_clock, NULL}},
-};
+	void (*loop)(struct board *, struct worker *);
+} loops[] = {{"xadd", xadd}, {"xchg", xchg}, {"or", lock_or}, {"bts", lock_bts}, {"hoisted", hoisted}, {"reread", reread}};
+
+static struct board board;
+static void (*chosen)(struct board *, struct worker *);
+
+static void *thread(void *worker)
+{
+	work(&board, worker, chosen);
+	return NULL;
+}
+
+/* sound checks the word at rest. Beyond 32 workers they share bits. */
+static bool sound(void)
+{
+	uint32_t word = *(uint32_t *) shared_state(&board), ops = 0, errors = 0;
+	for (int i = 0; i < board.workers; i++)
+		ops += board.each[i].ops, errors |= board.each[i].errors;
+	return chosen == xchg || (chosen == xadd ? word == ops : word == 0 && (errors == 0 || board.workers > 32));
+}
+
+static int fail(const char *why)
+{
+	fprintf(stderr, "%s\n", why);
+	return 1;
+}
 
 int main(int argc, char **argv)
 {
+	pthread_t unused;
+	double rate;
+
 	for (size_t i = 0; argc == 3 && i < sizeof loops / sizeof *loops; i++)
 		if (strcmp(argv[1], loops[i].name) == 0)
-			chosen = &loops[i].workload;
+			chosen = loops[i].loop;
 	if (chosen == NULL || !set_up(&board, argv[2]))
-		return fail("usage: loops NAME \"0 0 0 CPU...\"");
-	return lead_threads();
+		return fail("usage: loops NAME \"MILLISECONDS WORKERS CPU,CPU...\"");
+	for (int i = 0; i < board.workers; i++)
+		if (pthread_create(&unused, NULL, thread, &board.each[i]) != 0)
+			return fail("cannot start a thread");
+	rate = lead(&board);
+	if (board.failed || !sound())
+		return fail("a worker could not be pinned, or the word was wrong at rest");
+	printf("%.0f ops/s\n", rate);
+	return 0;
 }

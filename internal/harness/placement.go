@@ -17,10 +17,10 @@ const privateSize = 16 << 10
 
 const movedAdvice = "a CPU went offline or the cpuset changed; restore it and use --resume, or leave it out with --cpus"
 
-// takeSeat pins the worker and then maps its memory, so that pages are local
+// settle pins the worker and then maps its memory, so that pages are local
 // by first touch even where binding is forbidden.
-func (w *worker) takeSeat() (err error) {
-	c := w.crew
+func (w *worker) settle() (err error) {
+	c := w.pool
 	var home []int
 	if len(c.Seats) > 0 {
 		seat := c.Seats[w.id]
@@ -48,7 +48,7 @@ func (w *worker) takeSeat() (err error) {
 	return err
 }
 
-func (c *Crew) binder(nodes []int) func([]byte) {
+func (c *pool) binder(nodes []int) func([]byte) {
 	return func(memory []byte) {
 		if len(nodes) == 0 {
 			return
@@ -68,9 +68,9 @@ func currentCPU() int {
 	return cpu
 }
 
-// confirmSeats fails if the kernel moved a pinned worker, as it silently does
+// confirmPins fails if the kernel moved a pinned worker, as it silently does
 // when the worker's CPU goes away.
-func (c *Crew) confirmSeats() error {
+func (c *pool) confirmPins() error {
 	for id, seat := range c.Seats {
 		if cpu := c.workers[id].cpu; cpu >= 0 && cpu != seat.CPU {
 			return fmt.Errorf("worker %d was pinned to CPU %d but ran on CPU %d: %s", id, seat.CPU, cpu, movedAdvice)
@@ -80,7 +80,7 @@ func (c *Crew) confirmSeats() error {
 }
 
 // confirmAllowed does the same for workers that float.
-func (c *Crew) confirmAllowed() error {
+func (c *pool) confirmAllowed() error {
 	if len(c.Seats) > 0 {
 		return nil
 	}
@@ -97,9 +97,9 @@ func (c *Crew) confirmAllowed() error {
 	return nil
 }
 
-// Placement asks the kernel where the workers and their memory are. The error,
+// placement asks the kernel where the workers and their memory are. The error,
 // if any, says how the memory is not known to be where it should be.
-func (c *Crew) Placement() (results.Placement, error) {
+func (c *pool) placement() (results.Placement, error) {
 	var found results.Placement
 	var misplaced error
 	nodeOf := func(page *byte, want ...int) int {

@@ -14,13 +14,14 @@ type Instance interface {
 	Run(Order) (Outcome, error)
 }
 
-// ErrPaused ends a pilot whose process was stopped, and so aged by an unknown time.
+// ErrPaused ends a trial run whose process was stopped, and so aged by an unknown time.
 var ErrPaused = errors.New("the process was paused")
 
-// Pilot finds a variant's timing. Its slices are evidence of nothing else.
+// Pilot is the trial run that finds a variant's timing. Its slices are evidence of nothing else.
 type Pilot struct {
-	Workers        int
-	Oversubscribed bool
+	Workers int
+	// Crowd is the most workers that share a CPU.
+	Crowd int
 	// Watch is the length of the plain loop with which it starts. Following up
 	// a change of rate can take twice as long again.
 	Watch time.Duration
@@ -28,52 +29,80 @@ type Pilot struct {
 	Twin func() (Instance, error)
 }
 
-// Run ages a new life. The timing's Slice is the least that suits the workload.
-func (p Pilot) Run(life Instance) (results.Timing, error) {
-	life = unpaused{life}
-	long, err := life.Run(Order{Length: p.Watch})
+// Run ages a new instance. The timing's Slice is the least that suits the workload.
+func (p Pilot) Run(instance Instance) (results.Timing, error) {
+	instance = traced{instance}
+	long, err := instance.Run(Order{Length: p.Watch})
 	if err != nil {
 		return results.Timing{}, err
 	}
-	timing := p.fromStalls(long)
+	timing := p.fromCosts(long)
+	if err := p.allowForStalls(&timing, instance, long); err != nil {
+		return timing, err
+	}
 	all := stretches(&long.Timeline, p.Watch, p.Workers)
 	last := all[len(all)-1]
 	suspects := slices.DeleteFunc(all, func(s stretch) bool { return math.Abs(s.over(last)) <= matters })
 	if len(suspects) == 0 {
 		return timing, nil
 	}
-	if again, err := p.recursAfterRest(life, suspects[0], last); err != nil || again {
+	if again, err := p.recursAfterRest(instance, suspects[0], last); err != nil || again {
 		timing.Lead, timing.Change = p.leadFor(suspects, last), math.Exp(last.over(suspects[0]))
 		timing.Slice = max(timing.Slice, 2*timing.Lead)
 		return timing, err
 	}
-	return p.followAgeing(life, suspects, last, timing)
+	return p.followAgeing(instance, suspects, last, timing)
 }
 
-// fromStalls makes slices long against whatever happens now and then.
-func (p Pilot) fromStalls(long Outcome) results.Timing {
-	const opsEach, collectionsEach, stallShare, longest = 50, 10, 0.03, 2 * time.Second
+const longestSlice = 2 * time.Second
+
+// fromCosts makes slices long against an operation, and against a garbage collection.
+func (p Pilot) fromCosts(long Outcome) results.Timing {
+	const leastOps, collectionsEach = 50, 10
 	t := results.Timing{Watched: p.Watch, WarmUp: p.Watch / Bins}
-	workerTime := float64(p.Workers) * float64(long.Time)
-	want := opsEach * workerTime / float64(max(1, long.Ops))
+	cost := float64(p.Workers) * float64(long.Time) / float64(max(1, long.Ops))
+	want := leastOps * cost
+	if p.Workers > 1 {
+		// Workers that may contend must spend most of a slice in full batches.
+		want = max(want, min(8*fullBatch*cost, float64(longestBatch)*float64(min(max(1, p.Crowd), 3))))
+	}
 	if long.Collections > 1 {
 		t.Cycle = long.Time / time.Duration(long.Collections)
 		// A new heap takes a cycle or two to reach its size.
 		want, t.WarmUp = max(want, collectionsEach*float64(t.Cycle)), max(t.WarmUp, min(2*t.Cycle, p.Watch/4))
 	}
-	// Workers that take turns on a CPU stall whenever it is another's, and work
-	// that always stalls is merely slow.
-	if share := 1e9 * long.Stalls.Seconds / workerTime; !p.Oversubscribed && share > stallShare+long.Loss.Share && 2*long.Stalls.Count < long.Total {
-		stall := float64(long.Stalls.Typical())
-		// A slice starts with nobody stalled, which must be a small part of it.
-		want = max(want, max(10, 40*share)*stall)
-		t.Cycle = max(t.Cycle, min(p.Watch, time.Duration(stall/share)))
-	}
-	t.Slice = time.Duration(min(want, float64(longest)))
+	t.Slice = time.Duration(min(want, float64(longestSlice)))
 	return t
 }
 
-// recursAfterRest reports whether an old life goes through its first stretch
+// allowForStalls makes slices long against the workload's stalls, and spreads the
+// runs over their cycle.
+func (p Pilot) allowForStalls(t *results.Timing, old Instance, seen Outcome) (err error) {
+	const leastShare = 0.03
+	crowd, workers := max(1, p.Crowd), p.Workers
+	if crowd > 1 {
+		// Workers that share a CPU also stall whenever it is another's. One alone does not.
+		if seen, err = old.Run(Order{Length: p.Watch / 2, Solo: true}); err != nil {
+			return err
+		}
+		workers = max(1, len(seen.Roles))
+	}
+	share := seen.Stalls.Seconds / (float64(workers) * seen.Time.Seconds())
+	// Work that always stalls is merely slow.
+	if share <= leastShare+seen.Loss.Share || 2*seen.Stalls.Count >= seen.Total {
+		return nil
+	}
+	stall := float64(seen.Stalls.typical()) * float64(crowd)
+	// A slice starts with nobody stalled, which must be a small part of it.
+	t.Slice = max(t.Slice, min(longestSlice, time.Duration(max(10, 40*share)*stall)))
+	cycle := min(p.Watch, time.Duration(stall/share))
+	if t.Cycle = max(t.Cycle, cycle); crowd > 1 {
+		t.Stagger = cycle
+	}
+	return nil
+}
+
+// recursAfterRest reports whether an old instance goes through its first stretch
 // again whenever it starts from rest, as a convoy does that takes time to form.
 func (p Pilot) recursAfterRest(old Instance, first, last stretch) (bool, error) {
 	const tries, glance = 3, 10 * time.Millisecond
@@ -104,8 +133,8 @@ func (p Pilot) leadFor(suspects []stretch, last stretch) (lead time.Duration) {
 	return withMargin(lead)
 }
 
-// followAgeing tells a workload that changed from a machine that did. A twin is
-// brought to the age of each suspect stretch and takes turns with the old life,
+// followAgeing tells a workload that changed from a machine that did. A fresh
+// instance is brought to the age of each suspect stretch and alternates with the old instance,
 // so that both meet the same machine, until it runs as the old one does.
 func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timing results.Timing) (results.Timing, error) {
 	bin := p.Watch / Bins
@@ -120,16 +149,16 @@ func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timi
 			return timing, nil
 		}
 	}
-	life, err := p.Twin()
+	instance, err := p.Twin()
 	if err != nil {
 		return timing, err
 	}
-	twin := twin{Instance: unpaused{life}, old: old}
+	fresh := younger{Instance: traced{instance}, old: old}
 	var first, grown gap
 	confirmed := 0
 	for _, s := range suspects {
 		span := s.to - s.from
-		if grown, err = twin.gapAt(s.from+span/8, min(span/2, max(p.Watch/8, timing.Slice))); err != nil {
+		if grown, err = fresh.gapAt(s.from+span/8, min(span/2, max(p.Watch/8, timing.Slice))); err != nil {
 			return timing, err
 		}
 		if !grown.steady || !bearsOut(grown.log, s.over(last)) {
@@ -144,16 +173,16 @@ func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timi
 	}
 	young := suspects[confirmed-1]
 	if confirmed == len(suspects) {
-		// The old life must be well the older, to show a change that goes on.
+		// The old instance must be well the older, to show a change that goes on.
 		if _, err := old.Run(Order{Length: young.to}); err != nil {
 			return timing, err
 		}
 		timing.Watched += young.to
-		if grown, err = twin.gapAt(withMargin(young.to), p.Watch/8); err != nil {
+		if grown, err = fresh.gapAt(withMargin(young.to), p.Watch/8); err != nil {
 			return timing, err
 		}
 	}
-	// Two processes can differ by luck. Only what the twin outgrew is age.
+	// Two processes can differ by chance. Only what the younger one outgrew is age.
 	if bearsOut(first.log-grown.log, suspects[0].over(last)) {
 		warmFor(young)
 		timing.Unsettled = grown.steady && grown.log*first.log > 0 && math.Abs(grown.log) > matters
@@ -161,22 +190,23 @@ func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timi
 	return timing, nil
 }
 
-type twin struct {
+// younger is a fresh instance of the same workload as an old one.
+type younger struct {
 	Instance
 	old Instance
 	age time.Duration
 }
 
-// gap is the logarithm of the twin's rate over the old life's, and whether
-// nearly every turn agreed on its sign.
+// gap is the logarithm of the younger instance's rate over the old instance's, and whether
+// nearly every pair of slices agreed on its sign.
 type gap struct {
 	log    float64
 	steady bool
 }
 
-// gapAt brings the twin to an age, and then compares the two for a span of it.
-func (t *twin) gapAt(age, span time.Duration) (gap, error) {
-	const turns = 8
+// gapAt brings the younger instance to an age, and then compares the two for a span of it.
+func (t *younger) gapAt(age, span time.Duration) (gap, error) {
+	const pairs = 8
 	if age > t.age {
 		if _, err := t.Run(Order{Length: age - t.age}); err != nil {
 			return gap{}, err
@@ -185,10 +215,10 @@ func (t *twin) gapAt(age, span time.Duration) (gap, error) {
 	t.age = max(t.age, age) + span
 	var totals [2]Outcome
 	ahead := 0
-	for range turns {
+	for range pairs {
 		var rates [2]float64
-		for i, life := range []Instance{t.Instance, t.old} {
-			o, err := life.Run(Order{Length: max(span/turns, 100*time.Microsecond)})
+		for i, instance := range []Instance{t.Instance, t.old} {
+			o, err := instance.Run(Order{Length: max(span/pairs, 100*time.Microsecond)})
 			if err != nil {
 				return gap{}, err
 			}
@@ -200,7 +230,7 @@ func (t *twin) gapAt(age, span time.Duration) (gap, error) {
 	}
 	log := logRatio(totals[0].Rate(), totals[1].Rate())
 	// A gap of a third needs no such agreement, which stalls would spoil.
-	return gap{log, log > 0 && ahead >= turns-1 || log < 0 && ahead <= 1 || math.Abs(log) > 0.3}, nil
+	return gap{log, log > 0 && ahead >= pairs-1 || log < 0 && ahead <= 1 || math.Abs(log) > 0.3}, nil
 }
 
 // bearsOut reports whether a change has the sign of the one expected, and at
@@ -210,12 +240,14 @@ func bearsOut(seen, expected float64) bool { return seen/expected >= 0.5 }
 func withMargin(d time.Duration) time.Duration { return d * 5 / 4 }
 
 func halves(t *Timeline) (early, late float64) {
-	return t.Sum(0, Bins/2), t.Sum(Bins/2, Bins)
+	return t.sum(0, Bins/2), t.sum(Bins/2, Bins)
 }
 
-type unpaused struct{ Instance }
+// traced runs every slice of an instance in short batches, and gives up on a pause.
+type traced struct{ Instance }
 
-func (u unpaused) Run(order Order) (Outcome, error) {
+func (u traced) Run(order Order) (Outcome, error) {
+	order.Mode = Traced
 	o, err := u.Instance.Run(order)
 	if err == nil && o.Paused {
 		err = ErrPaused

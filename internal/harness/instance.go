@@ -4,38 +4,43 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-// Life is a built workload. The lives of one crew take turns at the same addresses.
-type Life struct {
-	crew *Crew
-	// name identifies the workload in a [Fault].
-	name   string
-	tenant int
-	load   scenarios.Workload
-	hands  []hand
+// instance is a built workload. Those of one pool use the same addresses, one at a time.
+type instance struct {
+	pool *pool
+	// name identifies the workload in a [fault].
+	name    string
+	tenant  int
+	load    scenarios.Workload
+	members []member
 	// roles gives each worker's role, or is nil.
 	roles []string
 	total uint64
+	// timesWaits says that every worker can tell its waits from its other time.
+	timesWaits bool
 	// solo is how long one worker took over one operation, with the others at rest.
 	solo time.Duration
+	// plain, if set, runs in place of the timed loop.
+	plain *plainLoop
 }
 
-// hand is one worker's part in a life.
-type hand struct {
+// member is one worker's part in an instance.
+type member struct {
 	*scenarios.Worker
 	batch scenarios.Batch
 }
 
-// Build makes a life. Roles, unless it is nil, gives each worker's role.
-func (c *Crew) Build(name string, roles []string, build func(shared scenarios.Memory) scenarios.Workload) (*Life, error) {
+// build makes an instance. Roles, unless it is nil, gives each worker's role.
+func (c *pool) build(name string, roles []string, build func(shared scenarios.Memory) scenarios.Workload) (*instance, error) {
 	defer c.reportPanic()
-	l := &Life{crew: c, name: name, tenant: c.lives, roles: roles, hands: make([]hand, c.Workers)}
-	c.lives++
+	l := &instance{pool: c, name: name, tenant: c.instances, roles: roles, members: make([]member, c.Workers)}
+	c.instances++
 	l.enter(0)
 	load := build(c.memory(c.shared))
 	if load.Start == nil || load.Check == nil {
@@ -53,8 +58,9 @@ func (c *Crew) Build(name string, roles []string, build func(shared scenarios.Me
 		if roles != nil {
 			own.Role = roles[w.id]
 		}
-		l.hands[w.id] = hand{own, load.Start(own)}
+		l.members[w.id] = member{own, load.Start(own)}
 	})
+	l.timesWaits = !slices.ContainsFunc(l.members, func(m member) bool { return m.Wait == nil })
 	if roles == nil {
 		c.do(l.trySolo)
 	}
@@ -67,17 +73,17 @@ func (c *Crew) Build(name string, roles []string, build func(shared scenarios.Me
 }
 
 // trySolo times an operation, which tells the watchdog what is merely slow.
-func (l *Life) trySolo(w *worker) {
+func (l *instance) trySolo(w *worker) {
 	if w.id == 0 {
 		started := now()
-		l.hands[0].batch(1)
+		l.members[0].batch(1)
 		l.solo, l.total = now()-started, 1
 	}
 }
 
-// enter gives the life its memory back, and has the watchdog watch it.
-func (l *Life) enter(length time.Duration) {
-	c := l.crew
+// enter gives the instance its memory back, and has the watchdog watch it.
+func (l *instance) enter(length time.Duration) {
+	c := l.pool
 	c.shared.Admit(l.tenant)
 	for _, w := range c.workers {
 		w.private.Admit(l.tenant)
@@ -85,22 +91,22 @@ func (l *Life) enter(length time.Duration) {
 	c.current.Store(&call{l.name, l.load, length, time.Duration(c.Workers) * l.solo})
 }
 
-func (c *Crew) memory(a *sys.Arena) scenarios.Memory {
+func (c *pool) memory(a *sys.Arena) scenarios.Memory {
 	if c.Collected {
 		return sys.Collected{Arena: a, Diverted: func() { c.diverted.Store(true) }}
 	}
 	return a
 }
 
-// Finish checks a life, and that the workers are still where they were put.
-func (l *Life) Finish() error {
-	c := l.crew
+// finish checks an instance, and that the workers are still where they were put.
+func (l *instance) finish() error {
+	c := l.pool
 	defer c.reportPanic()
 	l.enter(0)
 	err := l.load.Check(l.total)
 	c.current.Store(nil)
 	if err != nil {
-		return &Fault{l.name, fmt.Sprintf("violation: %v%s", err, describe(l.load))}
+		return &fault{l.name, fmt.Sprintf("violation: %v%s", err, describe(l.load))}
 	}
-	return errors.Join(c.confirmSeats(), c.confirmAllowed())
+	return errors.Join(c.confirmPins(), c.confirmAllowed())
 }

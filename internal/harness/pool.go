@@ -10,11 +10,6 @@ import (
 	"github.com/atomstress/atomstress/internal/sys"
 )
 
-// This file runs workloads, one slice at a time, on a fixed set of workers.
-//
-// The workers sleep between tasks. In a slice they all start at an agreed moment,
-// and each watches the clock itself until the time is up.
-
 // CrewConfig says who runs where.
 type CrewConfig struct {
 	Workers     int  `json:"workers"`
@@ -30,8 +25,8 @@ type CrewConfig struct {
 	Layout uint64 `json:"layout"`
 	// Collected says that the garbage collector may run.
 	Collected bool `json:"collected"`
-	// TimerSlack, if set, is what each thread of the crew gives itself, in place
-	// of the long one with which the process was started.
+	// TimerSlack, if set, is the usual slack, which the child's threads take in place
+	// of the [MonitorSlack] with which it is started.
 	TimerSlack time.Duration `json:"timer_slack"`
 	// Patience is how long nothing may progress, beyond what a slow workload
 	// explains, before that is a hang.
@@ -57,34 +52,33 @@ func (c CrewConfig) Crowd() int {
 	return crowd
 }
 
-// Fault is a workload's failed check, panic or hang, as opposed to a failure
+// fault is a workload's failed check, panic or hang, as opposed to a failure
 // of the environment.
-type Fault struct{ Name, What string }
+type fault struct{ Name, What string }
 
-func (f *Fault) Error() string { return f.Name + ": " + f.What }
+func (f *fault) Error() string { return f.Name + ": " + f.What }
 
-// Observer hears from a crew while its caller waits.
-type Observer struct {
+// observer hears from a pool while its caller waits.
+type observer struct {
 	// Alive is called about twice a second.
 	Alive func(Pulse)
-	// Fail receives a panic or a hang. The call into the crew never returns.
+	// Fail receives a panic or a hang. The call into the pool never returns.
 	Fail func(error)
 }
 
-// Crew is a set of workers that lasts as long as the process. Only the goroutine
-// that started it may use it, and not again after an error.
-type Crew struct {
+// pool is a set of workers that lasts as long as the process. They sleep between
+// tasks. Only the goroutine that started it may use it, and not again after an error.
+type pool struct {
 	CrewConfig
-	observer       Observer
-	oversubscribed bool
-	batch          time.Duration
-	workers        []*worker
-	shared         *sys.Arena
-	lives          int
+	batching
+	observer  observer
+	workers   []*worker
+	shared    *sys.Arena
+	instances int
 
-	// task is what the workers do when begin opens. The last to finish opens end.
+	// task is what the workers do when assigned opens. The last to finish opens end.
 	task       func(*worker)
-	begin      gate
+	assigned   gate
 	ready, end barrier
 	// start is the moment at which a slice begins.
 	start time.Duration
@@ -95,24 +89,25 @@ type Crew struct {
 	diverted atomic.Bool
 }
 
-// StartCrew creates the workers and returns once each is in its place, asleep.
-func StartCrew(config CrewConfig, observer Observer) (*Crew, error) {
-	c := &Crew{CrewConfig: config, observer: observer, oversubscribed: config.Crowd() > 1, batch: batchTime(), workers: make([]*worker, config.Workers)}
+// startPool creates the workers and returns once each is in its place, asleep.
+func startPool(config CrewConfig, watcher observer) (*pool, error) {
+	c := &pool{CrewConfig: config, observer: watcher, batching: batching{shortBatch(), config.Crowd() > 1}, workers: make([]*worker, config.Workers)}
 	if err := c.confirmAllowed(); err != nil {
 		return nil, err
 	}
 	if c.GoScheduled {
-		for _, g := range []*gate{&c.begin, &c.ready.gate, &c.end.gate} {
+		for _, g := range []*gate{&c.assigned, &c.ready.gate, &c.end.gate} {
 			g.cond = sync.NewCond(new(sync.Mutex))
 		}
 	}
 	c.claimThread()
+	sys.WatchForPause() // The first call starts a thread.
 	for id := range c.workers {
-		c.workers[id] = &worker{crew: c, id: id}
+		c.workers[id] = &worker{pool: c, id: id}
 		go c.workers[id].serve()
 	}
 	failures := make([]error, c.Workers)
-	c.do(func(w *worker) { failures[w.id] = w.takeSeat() })
+	c.do(func(w *worker) { failures[w.id] = w.settle() })
 	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, failures[i]
 	}
@@ -123,17 +118,20 @@ func StartCrew(config CrewConfig, observer Observer) (*Crew, error) {
 }
 
 // claimThread gives the calling goroutine a thread of its own, under --sched kernel.
-func (c *Crew) claimThread() {
+func (c *pool) claimThread() {
 	if !c.GoScheduled {
 		runtime.LockOSThread()
 		sys.SetTimerSlack(c.TimerSlack)
 	}
 }
 
-// do has every worker do a task, and waits for them.
-func (c *Crew) do(task func(*worker)) {
+// begin has every worker start a task.
+func (c *pool) begin(task func(*worker)) (wait func()) {
 	c.task = task
 	seen := c.end.openings.Load()
-	c.begin.open()
-	c.end.wait(seen, 0)
+	c.assigned.open()
+	return func() { c.end.wait(seen, 0) }
 }
+
+// do has every worker do a task, and waits for them.
+func (c *pool) do(task func(*worker)) { c.begin(task)() }

@@ -13,7 +13,7 @@ import (
 	"github.com/atomstress/atomstress/scenarios"
 )
 
-// live builds a workload in a new crew, runs its slices and checks it.
+// live builds a workload in a new pool, runs its slices and checks it.
 func live(config CrewConfig, roles []string, build func(scenarios.Memory) scenarios.Workload, orders ...Order) ([]Outcome, error) {
 	var err error
 	if config.Allowed, err = machine.Affinity(); err != nil {
@@ -23,25 +23,26 @@ func live(config CrewConfig, roles []string, build func(scenarios.Memory) scenar
 	ended := make(chan error, config.Workers+2)
 	outcomes := make([]Outcome, len(orders))
 	go func() {
-		c, err := StartCrew(config, Observer{Alive: func(Pulse) {}, Fail: func(err error) { ended <- err }})
-		var life *Life
+		c, err := startPool(config, observer{Alive: func(Pulse) {}, Fail: func(err error) { ended <- err }})
+		var built *instance
 		if err == nil {
-			life, err = c.Build("variant x", roles, build)
+			built, err = c.build("variant x", roles, build)
 		}
 		for i := 0; i < len(orders) && err == nil; i++ {
-			outcomes[i], err = life.Run(orders[i])
+			outcomes[i], err = built.Run(orders[i])
 		}
 		if err == nil {
-			err = life.Finish()
+			err = built.finish()
 		}
 		ended <- err
 	}()
 	return outcomes, <-ended
 }
 
-func TestOneLifeAccountsForEveryOperation(t *testing.T) {
+func TestOneInstanceAccountsForEveryOperation(t *testing.T) {
 	const length = 5 * time.Millisecond
-	orders := []Order{{Length: length}, {Lead: length, Length: length}, {Length: length, Mode: Metered}, {Length: length, Mode: Clocked}}
+	orders := []Order{{Length: length}, {Lead: length, Length: length}, {Length: length, Mode: Metered}, {Length: length, Mode: Clocked},
+		{Length: length, Stagger: length}, {Length: length, Solo: true}}
 	for _, goScheduled := range []bool{false, true} {
 		for _, workers := range []int{1, 2, 33} {
 			var done, checked atomic.Uint64
@@ -95,7 +96,7 @@ func TestRolesMayWaitForEachOther(t *testing.T) {
 				}
 			}
 		}}
-	}, Order{Length: 50 * time.Millisecond}, Order{Length: 50 * time.Millisecond, Mode: Clocked})
+	}, Order{Length: 50 * time.Millisecond}, Order{Length: 50 * time.Millisecond, Mode: Clocked}, Order{Length: 5 * time.Millisecond, Solo: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,15 +151,15 @@ func TestFaultsNameTheWorkload(t *testing.T) {
 			patience = 2 * time.Second
 		}
 		_, err := live(CrewConfig{Workers: 2, GoScheduled: true, Patience: patience}, nil, func(scenarios.Memory) scenarios.Workload { return load }, Order{Length: time.Millisecond})
-		if fault, ok := errors.AsType[*Fault](err); !ok || fault.Name != "variant x" || !strings.Contains(fault.What, want) {
+		if fault, ok := errors.AsType[*fault](err); !ok || fault.Name != "variant x" || !strings.Contains(fault.What, want) {
 			t.Errorf("got %v, want a fault with %q", err, want)
 		}
 	}
 }
 
 func TestMovedWorkerIsAnError(t *testing.T) {
-	c := &Crew{CrewConfig: CrewConfig{Seats: []Seat{{CPU: 4}, {CPU: 5}}}, workers: []*worker{{cpu: 4}, {cpu: 0}}}
-	if err := c.confirmSeats(); err == nil || !strings.Contains(err.Error(), "worker 1 was pinned to CPU 5 but ran on CPU 0") {
+	c := &pool{CrewConfig: CrewConfig{Seats: []Seat{{CPU: 4}, {CPU: 5}}}, workers: []*worker{{cpu: 4}, {cpu: 0}}}
+	if err := c.confirmPins(); err == nil || !strings.Contains(err.Error(), "worker 1 was pinned to CPU 5 but ran on CPU 0") {
 		t.Errorf("got %v", err)
 	}
 }
