@@ -53,8 +53,9 @@ func Selftest(cpus, sockets int, within time.Duration, sweep func([]results.Expe
 	if err != nil {
 		return nil, err
 	}
+	beyond := len(result.Series) // No run of the first sweep has so high a number.
 	for _, s := range more.Series {
-		s.Run += len(result.Series) // Beyond any of the first sweep's numbers.
+		s.Run += beyond
 		result.Series = append(result.Series, s)
 	}
 	return JudgeSelftest(analysis.Summarize(result), cpus), nil

@@ -144,6 +144,6 @@ func TestOnlyInconclusivePointsAreMeasuredAgain(t *testing.T) {
 		}), nil
 	})
 	if err != nil || !r.Passed || len(asked) != 2 || len(asked[1]) != 1 || !slices.Equal(asked[1][0].Variants, []string{"steady", "erratic"}) {
-		t.Errorf("%v, after sweeping %+v: %+v", err, asked, r.Checks)
+		t.Errorf("%v, with %d inconclusive after sweeping %+v", err, r.Count(SelfInconclusive), asked[1:])
 	}
 }

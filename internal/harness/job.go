@@ -17,9 +17,9 @@ func (s *server) start(job Job) error {
 	if err != nil {
 		return err
 	}
-	job.Crew.restoreTimers()
 	// The runtime may start a spare thread for every locked one that it preempts.
 	debug.SetMaxThreads(10_000 + 2*job.Crew.Workers)
+	job.Crew.restoreTimers()
 	watcher := observer{Alive: func(pulse Pulse) { s.send(Reply{Alive: true, Pulse: pulse}) }, Fail: s.fail}
 	if s.pool, err = startPool(job.Crew, watcher); err != nil {
 		return err

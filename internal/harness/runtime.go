@@ -42,29 +42,31 @@ func (c CrewConfig) Environment() []string {
 	return settings
 }
 
-// restoreTimers takes [MonitorSlack] from every thread but the monitor, so that
-// sleeps and timers are on time. New threads then inherit the usual slack.
+// restoreTimers takes [MonitorSlack] from every thread that can run a goroutine, so
+// that sleeps and timers are on time.
 //
-// The runtime uses its idle threads before it starts any. So as many goroutines as
-// there are threads, which each keep theirs until all have one, reach them all.
+// The runtime uses its idle threads before it starts any. So enough goroutines, which
+// each keep a thread until all have one, reach them all. A thread that is started later
+// may inherit the long slack again, so they also leave more idle than will be needed.
 func (c CrewConfig) restoreTimers() {
 	if c.TimerSlack == 0 {
 		return
 	}
-	var restored sync.WaitGroup
+	var restored, idle sync.WaitGroup
 	release := make(chan struct{})
-	for range sys.Threads() {
+	for range sys.Threads() + c.processors() + c.Workers/8 + 4 {
 		restored.Add(1)
-		go func() {
-			// First, because the first lock starts the thread from which others are copied.
-			sys.SetTimerSlack(c.TimerSlack)
+		idle.Go(func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
+			sys.SetTimerSlack(c.TimerSlack)
 			restored.Done()
 			<-release
-		}()
+		})
 	}
 	restored.Wait()
+	sys.SetTimerSlack(c.TimerSlack) // All the others are taken, so this thread is the last.
 	close(release)
+	idle.Wait()
 	runtime.GOMAXPROCS(c.processors())
 }

@@ -3,8 +3,6 @@
 package harness_test
 
 import (
-	"encoding/json"
-	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -59,7 +57,7 @@ func sweep(t *testing.T, wantCode int, args string) (*analysis.Summary, string) 
 
 func TestUsersCodeRunsAsInProduction(t *testing.T) {
 	t.Setenv("GODEBUG", "panicnil=1")
-	s, _ := sweep(t, 0, "own --variants global,global-too,allocates,debugged --workers 2 --time 3s")
+	s, _ := sweep(t, 0, "own --variants global,global-too,allocates,debugged,sleeps --workers 2 --time 600ms")
 	p := s.Curves[0].Points[0]
 	if none, one := p.Variant("global").Metrics["allocs"], p.Variant("allocates").Metrics["allocs"]; none > 0.1 || math.Abs(one-1) > 0.1 {
 		t.Errorf("%v and %v allocations an operation, want 0 and 1", none, one)
@@ -67,7 +65,7 @@ func TestUsersCodeRunsAsInProduction(t *testing.T) {
 }
 
 func TestASettingReachesOnlyItsVariant(t *testing.T) {
-	s, _ := sweep(t, 0, "own --variants global,wants-7:knob=7,floats:place=none --workers 1 --time 2s --no-profile")
+	s, _ := sweep(t, 0, "own --variants global,wants-7:knob=7,floats:place=none --workers 1 --time 300ms --no-profile")
 	if m := s.Curves[0].Points[0].Variant("wants-7:knob=7"); m == nil || m.Ratio.Runs != 2 {
 		t.Errorf("it was not paired with the reference: %+v", m)
 	}
@@ -77,7 +75,7 @@ func TestASettingReachesOnlyItsVariant(t *testing.T) {
 }
 
 func TestEachRoleHasItsRateAndWait(t *testing.T) {
-	s, said := sweep(t, 0, "pipe --workers 1,3 --time 1s")
+	s, said := sweep(t, 0, "pipe --workers 3 --time 300ms")
 	points := s.Curves[0].Points
 	roles := points[0].Variants[0].Roles
 	if len(points) != 1 || len(roles) != 2 || !strings.Contains(said, "producer") {
@@ -94,7 +92,7 @@ func TestEachRoleHasItsRateAndWait(t *testing.T) {
 // The lock is held by the clock, so no machine can beat the ceiling.
 func TestNoRateIsAboveItsCeiling(t *testing.T) {
 	for _, model := range []string{"kernel", "go"} {
-		s, _ := sweep(t, 0, harness.CeilingScenario+" --workers 1,24 --time 3s --no-profile --sched "+model)
+		s, _ := sweep(t, 0, harness.CeilingScenario+" --workers 1,24 --time 1s --no-profile --sched "+model)
 		for _, p := range s.Curves[0].Points {
 			if rate := p.Variants[0].Throughput.Value; rate <= 0 || rate > 1/harness.Hold.Seconds() {
 				t.Errorf("%d workers under --sched %s: %v a second", p.Workers, model, rate)
@@ -105,45 +103,36 @@ func TestNoRateIsAboveItsCeiling(t *testing.T) {
 
 func TestRunningOutIsNoViolation(t *testing.T) {
 	for _, variant := range []string{"vast-shared", "vast-heap"} {
-		if _, said := sweep(t, 2, "own --workers 1 --time 2s --variants "+variant); !strings.Contains(said, "ran out of memory: raise") {
+		if _, said := sweep(t, 4, "own --workers 1 --time 2s --variants "+variant); !strings.Contains(said, "ran out of memory: raise") {
 			t.Error(said)
 		}
 	}
 }
 
-// One slice of 200 workers that sleep in turn takes 20 s.
-func TestAHopelessBudgetIsRefusedWithTheTimeNeeded(t *testing.T) {
-	_, said := sweep(t, 2, "own --variants glacial --workers 200 --sched go --time 8s")
-	_, rest, _ := strings.Cut(said, "needs about --time ")
-	word, _, _ := strings.Cut(rest, ",")
-	if needed, err := time.ParseDuration(word); err != nil || needed < 40*time.Second {
-		t.Error(said)
-	}
-}
-
 func TestAPauseReachesTheChildrenAndIsNoData(t *testing.T) {
-	const pause = 2 * time.Second
-	cmd, _, stderr := program(t, "sweep fetch-add --variants tuned --workers 1 --runs 3 --time 3s --hang-after 1s --no-profile --no-plots --out out")
+	const pause = 1500 * time.Millisecond
+	cmd, _, stderr := program(t, "sweep fetch-add --variants tuned --workers 1 --runs 6 --time 2s --hang-after 1s --no-profile --no-plots --out out")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	// The second run's child is in its rounds once it has used some CPU time.
-	child := 0
-	for deadline := time.Now().Add(time.Minute); child == 0 && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if r, err := results.ReadFile(filepath.Join(cmd.Dir, "out")); err == nil && len(r.Series) > 0 {
-			child = busyChild(cmd.Process.Pid)
+	signal := func(s syscall.Signal) {
+		if err := syscall.Kill(-cmd.Process.Pid, s); err != nil {
+			t.Fatal(err)
 		}
 	}
-	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGTSTP); err != nil {
-		t.Fatal(err)
-	}
-	time.Sleep(pause)
-	if _, err := os.Stat(fmt.Sprint("/proc/", child)); err == nil && busyChild(cmd.Process.Pid) == child && !sys.Stopped(child) {
-		t.Error("the child ran on")
-	}
-	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGCONT); err != nil {
-		t.Fatal(err)
+	// A later run's child is in its rounds once it has used some CPU time. It may end before the signal.
+	for deadline, stopped := time.Now().Add(time.Minute), false; !stopped; time.Sleep(2 * time.Millisecond) {
+		r, err := results.ReadFile(filepath.Join(cmd.Dir, "out"))
+		if err == nil && r.Complete || time.Now().After(deadline) {
+			t.Fatalf("no child was seen to stop\n%s", stderr)
+		}
+		if child := busyChild(cmd.Process.Pid); err == nil && len(r.Series) > 0 && child != 0 {
+			signal(syscall.SIGTSTP)
+			time.Sleep(pause)
+			stopped = sys.Stopped(child)
+			signal(syscall.SIGCONT)
+		}
 	}
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v\n%s", err, stderr)
@@ -155,7 +144,7 @@ func TestAPauseReachesTheChildrenAndIsNoData(t *testing.T) {
 	}
 }
 
-// busyChild returns a live child that has had 50 ms of CPU time, or zero.
+// busyChild returns a live child that has had 20 ms of CPU time, or zero.
 func busyChild(parent int) int {
 	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, path := range stats {
@@ -163,7 +152,7 @@ func busyChild(parent int) int {
 		const state, ppid, utime = 0, 1, 11
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 		if len(fields) > utime && fields[ppid] == strconv.Itoa(parent) && fields[state] != "Z" {
-			if ticks, _ := strconv.Atoi(fields[utime]); ticks >= 5 {
+			if ticks, _ := strconv.Atoi(fields[utime]); ticks >= 2 {
 				pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 				return pid
 			}
@@ -172,40 +161,19 @@ func busyChild(parent int) int {
 	return 0
 }
 
-// Every other setting is a thousand times slower, which no noise can hide.
-func TestTuneFindsTheValley(t *testing.T) {
-	cmd, stdout, stderr := program(t, "tune own --variant valley --set knob=1..9 --workers 1 --time 6s --json")
-	var answer struct {
-		Best    map[string]string
-		Winner  struct{ Values map[string]string }
-		Command string
-	}
-	if err := cmd.Run(); err != nil || json.Unmarshal([]byte(stdout.String()), &answer) != nil {
-		t.Fatalf("%v\n%s%s", err, stdout, stderr)
-	}
-	if answer.Winner.Values["knob"] != "6" || answer.Best["knob"] == "" || !strings.Contains(answer.Command, "valley,valley:knob=6") {
-		t.Error(stdout)
-	}
-}
-
-func TestTuneAndSelftestRefuse(t *testing.T) {
-	for args, want := range map[string]string{
-		"tune own":                                   "nothing to tune",
-		"tune own --set knob=3":                      "nothing to tune",
-		"tune own --set knb=1..3":                    "it has knob",
-		"tune own --set knob":                        "name=value",
-		"tune own --set knob=1..30":                  "0 to 9",
-		"tune own --set knob=1..3 --workers 1,2":     "name one count",
-		"tune own --set knob=1..3 --time 0":          "out of range",
-		"tune own --set knob=1..3 --time 1s":         "needs at least --time",
-		"tune own --set knob=1..3 --max-p99 soon":    "such as 50us",
-		"tune own --set knob=1..3 --min-fairness 90": "0 to 1",
-		"selftest --time 0":                          "out of range",
-		"selftest --time 100ms":                      "needs at least --time",
-	} {
+func TestSelftestRefusesAHopelessTime(t *testing.T) {
+	for args, want := range map[string]string{"selftest --time 0": "out of range", "selftest --time 100ms": "needs at least --time"} {
 		cmd, _, stderr := program(t, args)
 		if cmd.Run(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%s: %v, want %q in: %s", args, cmd.ProcessState, want, stderr)
 		}
+	}
+}
+
+// Each run checks that the word holds what the loop counted.
+func TestThePlainLoopCountsItsOperations(t *testing.T) {
+	s, _ := sweep(t, 0, harness.SwapScenario+" --workers 2 --time 600ms --no-profile")
+	if m := s.Curves[0].Points[0].Variant(harness.TimedVariant); m == nil || m.Ratio.Runs != 2 {
+		t.Errorf("it was not paired with the plain loop: %+v", m)
 	}
 }

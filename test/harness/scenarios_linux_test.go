@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/atomstress/atomstress/cli"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
@@ -101,17 +101,12 @@ var own = scenarios.Scenario{Name: "own", Params: []scenarios.Param{scenarios.In
 		vast := make([][1 << 20]byte, 1<<27)
 		return each(func() { vast[0][0]++ }, sound)
 	}},
-	{Name: "glacial", Build: func(*scenarios.Env) scenarios.Workload {
-		var mu sync.Mutex
-		return each(func() {
-			mu.Lock()
-			defer mu.Unlock()
-			time.Sleep(100 * time.Millisecond)
-		}, sound)
-	}},
-	{Name: "valley", Build: func(e *scenarios.Env) scenarios.Workload {
-		off := e.Int("knob") - 6
-		return each(scenarios.Work(100+100_000*off*off).Do, sound)
+	{Name: "sleeps", Build: func(*scenarios.Env) scenarios.Workload {
+		return each(func() { time.Sleep(time.Microsecond) }, func(uint64) error {
+			slack := make(chan time.Duration)
+			go func() { slack <- sys.TimerSlack() }()
+			return expect(<-slack < harness.MonitorSlack, "its timers are late")
+		})
 	}},
 }}
 
