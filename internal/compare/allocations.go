@@ -24,8 +24,8 @@ func allocationRises(old, new *results.Result, threshold float64) (rises []strin
 		noticeable float64
 		of         func(*results.Usage) *uint64
 	}{
-		{"allocations", 0.5, func(u *results.Usage) *uint64 { return u.Allocs }},
-		{"bytes allocated", 4, func(u *results.Usage) *uint64 { return u.AllocBytes }},
+		{"Allocations", 0.5, func(u *results.Usage) *uint64 { return u.Allocs }},
+		{"Bytes allocated", 4, func(u *results.Usage) *uint64 { return u.AllocBytes }},
 	} {
 		uses := func(r *results.Result) (order []cell, all map[cell]heapUse) {
 			all = map[cell]heapUse{}
@@ -47,7 +47,7 @@ func allocationRises(old, new *results.Result, threshold float64) (rises []strin
 		for _, at := range order {
 			was, known := before[at]
 			if is := after[at].least; known && is-was.most >= max(measure.noticeable, threshold*was.most) {
-				rises = append(rises, fmt.Sprintf("%s at %v: %s per operation rose from %s to %s.", at.variant, at.Key, measure.unit, amount(was.most), amount(is)))
+				rises = append(rises, fmt.Sprintf("%s per operation rose from %s to %s in %s at %v.", measure.unit, amount(was.most), amount(is), at.variant, at.Key))
 			}
 		}
 	}

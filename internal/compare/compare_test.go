@@ -527,8 +527,8 @@ func TestARiseInHeapUseIsNamed(t *testing.T) {
 		old, new *results.Result
 		want     string
 	}{
-		{using(1, 0, 0), using(1, 7, 7), "from 0 to 7."},
-		{using(1, 2), using(1, 3), "from 2 to 3."},
+		{using(1, 0, 0), using(1, 7, 7), "from 0 to 7 in a"},
+		{using(1, 2), using(1, 3), "from 2 to 3 in a"},
 		{using(1, 7), using(1, 0), ""},
 		{using(1, 1000), using(1, 1001), ""},
 		{using(1, 2, 3), using(1, 3, 4), ""},

@@ -15,7 +15,7 @@ const (
 	// A loss is confirmed if later runs prove, with this chance of error, that it
 	// exceeds this part of the threshold. The margin keeps out a small bias that all
 	// the runs share, such as where the linker put a loop.
-	confirmChance, confirmMargin = 0.01, 0.3
+	confirmChance, confirmMargin = 0.01, 0.5
 	// clearOdds is how much likelier no loss must be than one of the threshold, for
 	// measuring to stop early. A real loss gets that far about once in so many checks.
 	clearOdds = 60
