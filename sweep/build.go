@@ -69,7 +69,8 @@ func (s *Session) renewCopies() error {
 	const timesItsCost = 25
 	for _, b := range s.builds {
 		began := s.clock.now()
-		if s.config.simulator != nil || b.stage == s.stage && began-b.copied < timesItsCost*b.copyCost {
+		due := s.config.CopyForEachRun || b.stage != s.stage || began-b.copied >= timesItsCost*b.copyCost
+		if !due || s.config.simulator != nil {
 			continue
 		}
 		if err := b.program.renew(); err != nil {

@@ -43,6 +43,9 @@ type Config struct {
 	// Against is the path of another build to interleave with this one, and
 	// AgainstCommit its commit, if it does not record that itself.
 	Against, AgainstCommit string
+	// CopyForEachRun pays for a new copy of the programs before every run, where a
+	// bias of 1% would matter.
+	CopyForEachRun bool
 
 	// Progress, if set, is called between runs.
 	Progress func(Progress)

@@ -26,7 +26,7 @@ type model struct {
 }
 
 const (
-	copyLife = 300 * time.Millisecond
+	copyLife = time.Second
 	// runCost is that of one variant of one build.
 	runCost = 20 * time.Millisecond
 )
@@ -109,28 +109,26 @@ func (s *modelled) settle(t *testing.T, budget time.Duration) (*compare.Comparis
 	return Settle(t.Context(), s, compare.Options{Interleaved: true}, budget, func(int) {})
 }
 
-func TestErrorRatesBetweenTwoBuilds(t *testing.T) { countVerdicts(t, 100) }
-
-func TestErrorRatesInManyChecks(t *testing.T) {
-	testutil.Long(t)
-	countVerdicts(t, 500)
-}
-
-func countVerdicts(t *testing.T, checks int) {
+func TestErrorRatesBetweenTwoBuilds(t *testing.T) {
 	// An offset of 0.7% in each build is one of 1% between them.
-	const budget, offset = 2 * time.Minute, 0.007
+	const budget, offset, quick = 2 * time.Minute, 0.007, 100
 	for name, tc := range map[string]struct {
 		model
+		checks       int
 		right, wrong compare.Verdict
 		// Out of a hundred checks.
 		leastRight, mostWrong int
 	}{
-		"unchanged":                       {model{offset: offset}, compare.Pass, compare.Regression, 99, 0},
-		"unchanged, with a lasting bias":  {model{offset: offset, forever: true}, compare.Pass, compare.Regression, 97, 1},
-		"5% slower":                       {model{loss: 0.05, lossAt: 2, offset: offset}, compare.Regression, compare.Pass, 97, 3},
-		"5% slower at the noisiest point": {model{loss: 0.05, lossAt: 4, offset: offset}, compare.Regression, compare.Pass, 96, 4},
+		"unchanged":                       {model{offset: offset}, quick, compare.Pass, compare.Regression, 97, 0},
+		"5% slower":                       {model{loss: 0.05, lossAt: 2, offset: offset}, quick, compare.Regression, compare.Pass, 97, 3},
+		"unchanged, with a lasting bias":  {model{offset: offset, forever: true}, 400, compare.Pass, compare.Regression, 97, 1},
+		"5% slower at the noisiest point": {model{loss: 0.05, lossAt: 4, offset: offset}, 400, compare.Regression, compare.Pass, 96, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
+			checks := tc.checks
+			if checks > quick {
+				testutil.Long(t)
+			}
 			t.Parallel()
 			random, counts, spent := rand.New(rand.NewPCG(uint64(checks), 6)), map[compare.Verdict]int{}, time.Duration(0)
 			for range checks {

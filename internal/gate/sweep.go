@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,9 @@ func (s againstStored) Old() *results.Result { return s.stored }
 // measure makes config's planned runs in about so much of its budget, and keeps
 // the rest for the cells that they leave open.
 func measure(ctx context.Context, config sweep.Config, planned time.Duration, o compare.Options, sides func(*sweep.Session) Source) (Outcome, error) {
+	// Copies of one program differ by about 1%, which only a fine threshold could notice.
+	const fineThreshold = 0.03
+	config.CopyForEachRun = config.Header.Plan.Programs == nil && cmp.Or(o.Threshold, compare.DefaultThreshold) < fineThreshold
 	durations, err := sweep.Estimate(config)
 	if err != nil {
 		return Outcome{}, err
