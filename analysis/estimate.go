@@ -1,15 +1,16 @@
-// Package analysis turns results into rates, intervals, ratios and verdicts.
+// Package analysis turns results into rates, intervals, ratios and findings.
 // Its functions are pure.
 //
 // A rate is total operations over total time, so that stalls count in full. The
-// run is the unit of evidence: its rounds share its addresses and its luck, so
-// intervals are taken across runs. Variants are compared within a run, where they
+// run is the unit of evidence: its rounds share one process and one memory layout,
+// so intervals are taken across runs. Variants are compared within a run, where they
 // met the same machine.
 package analysis
 
 import (
 	"encoding/json"
 	"math"
+	"sync"
 
 	"github.com/montanaflynn/stats"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -21,10 +22,10 @@ import (
 const intervalMiss = 0.05
 
 // Estimate is a figure with its 95% interval. What the data cannot give is NaN:
-// the bounds with one process, and the value too with none.
+// the bounds with one run, and the value too with none.
 type Estimate struct {
 	Value, Low, High float64
-	// Runs is the number of processes behind the figure.
+	// Runs is the number of runs behind the figure.
 	Runs int
 }
 
@@ -33,6 +34,11 @@ func (e Estimate) Known() bool { return e.Runs > 0 }
 
 // HasInterval reports whether e has bounds.
 func (e Estimate) HasInterval() bool { return e.Runs > 1 }
+
+// within reports whether the interval of a ratio lies within a fraction of 1.
+func (e Estimate) within(fraction float64) bool {
+	return e.HasInterval() && e.Low >= 1-fraction && e.High <= 1+fraction
+}
 
 // MarshalJSON writes null for what e lacks.
 func (e Estimate) MarshalJSON() ([]byte, error) {
@@ -65,7 +71,7 @@ func Throughput(series []results.Series) Estimate {
 // Ratio estimates the throughput of a variant over that of the reference at one
 // point, from the runs that had both. It is unknown if either did nothing.
 func Ratio(variant, reference []results.Series) Estimate {
-	return ratioEstimate(processLogRatios(variant, reference), intervalMiss)
+	return ratioEstimate(pairedLogRatios(variant, reference), intervalMiss)
 }
 
 // total is what one run did of one variant.
@@ -104,8 +110,8 @@ func logRates(runs []total) []float64 {
 	return logs
 }
 
-// processRates returns each series' operations per second.
-func processRates(series []results.Series) []float64 {
+// runRates returns each series' operations per second.
+func runRates(series []results.Series) []float64 {
 	rates := make([]float64, 0, len(series))
 	for _, s := range series {
 		if t := totalOf(s); t.seconds > 0 {
@@ -115,8 +121,8 @@ func processRates(series []results.Series) []float64 {
 	return rates
 }
 
-// processLogRatios is [logRates] for a ratio, over the runs that had both.
-func processLogRatios(variant, reference []results.Series) []float64 {
+// pairedLogRatios is [logRates] for a ratio, over the runs that had both.
+func pairedLogRatios(variant, reference []results.Series) []float64 {
 	type run struct{ day, stage, number int }
 	partners := make(map[run]total, len(reference))
 	for _, s := range reference {
@@ -152,10 +158,23 @@ func meanEstimate(values []float64, miss float64) Estimate {
 	if e.HasInterval() {
 		n := float64(len(values))
 		deviation, _ := stats.StandardDeviationSample(values)
-		half := -distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(miss/2) * deviation / math.Sqrt(n)
+		half := criticalT(n-1, miss) * deviation / math.Sqrt(n)
 		e.Low, e.High = mean-half, mean+half
 	}
 	return e
+}
+
+// criticalValues remembers [criticalT], which takes most of the time of a summary.
+var criticalValues sync.Map
+
+func criticalT(freedom, miss float64) float64 {
+	key := [2]float64{freedom, miss}
+	t, known := criticalValues.Load(key)
+	if !known {
+		t = -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(miss / 2)
+		criticalValues.Store(key, t)
+	}
+	return t.(float64)
 }
 
 func ratioEstimate(logs []float64, miss float64) Estimate {

@@ -9,9 +9,9 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// secondRounds makes a series for each process, of rounds that last a second.
-func secondRounds(processes ...[]uint64) (series []results.Series) {
-	for run, ops := range processes {
+// secondRounds makes a series for each run, of rounds that last a second.
+func secondRounds(all ...[]uint64) (series []results.Series) {
+	for run, ops := range all {
 		s := results.Series{Run: run, Ops: ops}
 		for range ops {
 			s.NS = append(s.NS, 1e9)
@@ -57,21 +57,21 @@ func TestRatioByHand(t *testing.T) {
 	wantEstimate(t, "another run", Ratio(slow, secondRounds([]uint64{10})), Estimate{nan, nan, nan, 0})
 }
 
-// Each process has luck of its own that is larger than the jitter of its rounds.
+// Each run has an offset of its own that is larger than the jitter of its rounds.
 // Intervals across rounds would cover the truth far less often.
 func TestIntervalsCoverTheTruth(t *testing.T) {
 	const trials = 1000
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, test := range []struct{ runs, rounds int }{{2, 5}, {3, 1}, {6, 1}, {6, 15}, {20, 3}} {
 		draw := func(rate float64) []results.Series {
-			processes := make([][]uint64, test.runs)
-			for i := range processes {
-				luck := 0.05 * random.NormFloat64()
+			all := make([][]uint64, test.runs)
+			for i := range all {
+				offset := 0.05 * random.NormFloat64()
 				for range test.rounds {
-					processes[i] = append(processes[i], uint64(rate*math.Exp(luck+0.01*random.NormFloat64())))
+					all[i] = append(all[i], uint64(rate*math.Exp(offset+0.01*random.NormFloat64())))
 				}
 			}
-			return secondRounds(processes...)
+			return secondRounds(all...)
 		}
 		rates, ratios := 0, 0
 		for range trials {

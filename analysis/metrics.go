@@ -1,8 +1,10 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
@@ -10,48 +12,140 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// Metric is a figure from the instrumented slices that helps to explain a curve.
-// It has no interval.
+// Metric is a figure that helps to explain a curve. It has no interval.
 type Metric struct {
 	// Name is the key in [Measurement.Metrics], and what plot --metric takes.
 	Name string
 	// Title reads well in a sentence.
 	Title string
-	// Unit is "ns" for a time, "index" for a share or a fairness from 0 to 1, and "count" otherwise.
+	// Unit is "ns" for a time, "bytes" for a size, "index" for a share or a fairness
+	// from 0 to 1, and "count" otherwise.
 	Unit string
+
+	// absent is why instrumented slices that ran may not have given it.
+	absent string
 }
+
+// These metrics are of shell commands, and come from the timed invocations.
+const (
+	CommandCPU = "command-cpu"
+	PeakMemory = "peak-memory"
+)
 
 // Metrics lists every metric.
 func Metrics() []Metric {
+	const (
+		uncounted = "only the built-in strategies and locks count it; sweep one of those"
+		unqueued  = "no worker joined a built-in lock's wait list; sweep lwlock with writers and more workers"
+		untimed   = "no operation was timed; give the sweep more --time"
+		unmetered = "this system does not report it; measure on Linux"
+		noPMU     = "the kernel gave no hardware counters; use bare metal, with kernel.perf_event_paranoid at 2 or less"
+		noHeap    = "it is counted only in your own scenarios and locks, where the garbage collector runs"
+		noCommand = "it is recorded only for shell commands, and not by older versions; sweep with --command"
+	)
 	return []Metric{
-		{"failed-cas", "failed CAS per operation", "count"},
-		{"list-hold", "wait-list bit hold time", "ns"},
-		{"spins", "spins per operation", "count"},
-		{"spin-sleeps", "spin sleeps per operation", "count"},
-		{"parks", "parks per operation", "count"},
-		{"list-length", "wait-list length", "count"},
-		{"p50", "median latency", "ns"},
-		{"p99", "p99 latency", "ns"},
-		{"p99.9", "p99.9 latency", "ns"},
-		{"max", "maximum latency", "ns"},
-		{"fairness", "fairness across workers", "index"},
-		{"socket-fairness", "fairness across sockets", "index"},
-		{"cpu-time", "CPU time per operation", "ns"},
-		{"switches", "context switches per operation", "count"},
-		{"cycles", "cycles per operation", "count"},
-		{"cache-misses", "cache misses per operation", "count"},
-		{"allocs", "allocations per operation", "count"},
-		{"alloc-bytes", "bytes allocated per operation", "count"},
-		{"hit-rate", "buffer hit rate", "index"},
+		{"failed-cas", "failed CAS per operation", "count", uncounted},
+		{"list-hold", "wait-list bit hold time", "ns", unqueued},
+		{"spins", "spins per operation", "count", uncounted},
+		{"spin-sleeps", "spin sleeps per operation", "count", uncounted},
+		{"parks", "parks per operation", "count", uncounted},
+		{"list-length", "wait-list length", "count", unqueued},
+		{"p50", "median latency", "ns", untimed},
+		{"p99", "p99 latency", "ns", untimed},
+		{"p99.9", "p99.9 latency", "ns", untimed},
+		{"max", "maximum latency", "ns", untimed},
+		{"fairness", "fairness across workers", "index", untimed},
+		{"socket-fairness", "fairness across sockets", "index", "no point had pinned workers on several sockets; sweep more --workers, or --place spread"},
+		{"cpu-time", "CPU time per operation", "ns", unmetered},
+		{"switches", "context switches per operation", "count", unmetered},
+		{"cycles", "cycles per operation", "count", noPMU},
+		{"cache-misses", "cache misses per operation", "count", noPMU},
+		{"allocs", "allocations per operation", "count", noHeap},
+		{"alloc-bytes", "bytes allocated per operation", "count", noHeap},
+		{"hit-rate", "buffer hit rate", "index", "only bufstate has one, once its pool has been refilled several times; sweep it with more --time"},
+		{CommandCPU, "CPU time of the command", "ns", noCommand},
+		{PeakMemory, "peak memory of the command", "bytes", noCommand},
 	}
 }
 
 // Format gives a value of m to three digits.
 func (m Metric) Format(value float64) string {
-	if m.Unit == "ns" {
+	switch m.Unit {
+	case "ns":
 		return text.Nanoseconds(value)
+	case "bytes":
+		return text.Bytes(value)
 	}
 	return text.SI(value)
+}
+
+// IsLatency reports whether what m means depends on [Measurement.Latency].
+func (m Metric) IsLatency() bool { return strings.HasSuffix(m.Title, " latency") }
+
+// Of returns m under a title that says what its latency is of.
+func (m Metric) Of(l Latency) Metric {
+	m.Title = strings.Replace(m.Title, "latency", cmp.Or(string(l), "latency"), 1)
+	return m
+}
+
+// Latency is what the latencies of a measurement are the time of.
+type Latency string
+
+const (
+	// Wait is the wait for the lock, or the atomic operation, and nothing else.
+	Wait Latency = "wait"
+	// OperationTime is a whole operation, with any hold and think time.
+	OperationTime Latency = "operation time"
+)
+
+// Meaning explains l in a sentence.
+func (l Latency) Meaning() string {
+	if l == Wait {
+		return "A wait is the time to get the lock, or to do the atomic operation, without hold or think time."
+	}
+	return "Operation time is that of a whole operation, with any hold and think time."
+}
+
+// Has reports whether m is available at any point of c.
+func (c Curve) Has(m Metric) bool {
+	return slices.ContainsFunc(c.Points, func(p Point) bool {
+		return slices.ContainsFunc(p.Variants, func(v Measurement) bool { _, has := v.Metrics[m.Name]; return has })
+	})
+}
+
+// WhyAbsent gives the cause, and the remedy, where s lacks a metric.
+func (s *Summary) WhyAbsent(m Metric) string {
+	switch plan := s.Header.Plan; {
+	case plan.Sequential:
+		return "Go benchmark text does not hold it; measure with atomstress sweep"
+	case m.Name == CommandCPU || m.Name == PeakMemory:
+		return m.absent
+	case plan.NoProfile:
+		return "the sweep ran with --no-profile; run it without"
+	case plan.Programs != nil && !s.profiled:
+		return "it cannot be counted inside a shell command; write the work as a scenario"
+	case !s.Complete:
+		return "the sweep did not finish; finish it with sweep --resume"
+	case !s.profiled:
+		return "the result holds no metrics, as when a baseline is condensed or time ran out; measure again with sweep --plan"
+	case m.IsLatency() && s.damaged > 0:
+		return "its histograms are damaged; measure again with sweep --plan"
+	}
+	return m.absent
+}
+
+// addCommandCosts derives the metrics of a variant that is a command.
+func (m *Measurement) addCommandCosts() {
+	var all results.Cost
+	for _, s := range m.series {
+		all = results.Cost{Invocations: all.Invocations + s.Cost.Invocations, CPU: all.CPU + s.Cost.CPU, PeakBytes: max(all.PeakBytes, s.Cost.PeakBytes)}
+	}
+	if all.Invocations > 0 {
+		m.Metrics[CommandCPU] = float64(all.CPU) / float64(all.Invocations)
+	}
+	if all.PeakBytes > 0 {
+		m.Metrics[PeakMemory] = float64(all.PeakBytes)
+	}
 }
 
 // quotients pools the numerators and denominators of several profiles.
@@ -65,9 +159,6 @@ func (q quotients) add(name string, amount, per float64) {
 
 // addProfiles derives m's metrics, and counts the damaged histograms.
 func (m *Measurement) addProfiles(profiles []results.Profile) (damaged int) {
-	if len(profiles) == 0 {
-		return 0
-	}
 	q := quotients{}
 	sites, locks := map[string]results.Tries{}, map[string]results.Tries{}
 	for _, p := range profiles {
@@ -88,14 +179,21 @@ func (m *Measurement) addProfiles(profiles []results.Profile) (damaged int) {
 	for name, sums := range q {
 		m.Metrics[name] = sums[0] / sums[1]
 	}
+	// A sweep that another version resumed may hold both kinds, which must not be pooled.
+	kind := OperationTime
+	if slices.ContainsFunc(profiles, func(p results.Profile) bool { return p.Wait }) {
+		kind, profiles = Wait, slices.DeleteFunc(slices.Clone(profiles), func(p results.Profile) bool { return !p.Wait })
+	}
 	for i := range m.Roles {
 		role := &m.Roles[i]
 		if latency, damaged := mergeLatency(profiles, func(p results.Profile) string { return p.RoleLatency[role.Name] }); damaged == 0 && latency != nil {
+			m.Latency = kind
 			role.P50, role.P99 = float64(latency.ValueAtPercentile(50)), float64(latency.ValueAtPercentile(99))
 		}
 	}
 	latency, damaged := mergeLatency(profiles, func(p results.Profile) string { return p.Latency })
 	if damaged == 0 && latency != nil {
+		m.Latency = kind
 		for name, percentile := range map[string]float64{"p50": 50, "p99": 99, "p99.9": 99.9, "max": 100} {
 			m.Metrics[name] = float64(latency.ValueAtPercentile(percentile))
 		}

@@ -12,7 +12,7 @@ type Role struct {
 	Name string
 	// Throughput is in operations per second.
 	Throughput Estimate
-	// P50 and P99 are how many nanoseconds an operation took, or zero if unknown.
+	// P50 and P99 are nanoseconds of the measurement's [Latency], or zero if unknown.
 	P50, P99 float64
 }
 

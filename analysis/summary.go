@@ -21,6 +21,20 @@ type Summary struct {
 	// Warnings holds the result's own and those raised by analysing it, once each.
 	Warnings []string
 	Complete bool
+	// Failed reports that a workload failed its check, hung or crashed. A warning says how.
+	Failed bool
+
+	// profiled reports that the result has profiles, and damaged counts their unreadable histograms.
+	profiled bool
+	damaged  int
+}
+
+// RateNote is a sentence on where the rates come from, if they are not counts of operations.
+func (s *Summary) RateNote() string {
+	if p := s.Header.Plan.Programs; p != nil && p.Duration != "" {
+		return "A command's rate is 1 over the time that it printed, so a higher rate is a shorter time."
+	}
+	return ""
 }
 
 // Curve is the points that differ only in their number of workers.
@@ -30,12 +44,17 @@ type Curve struct {
 	// Name is the scenario with just the settings that tell this curve from the
 	// scenario's others, such as "lwlock reads=90".
 	Name string
+	// Title is Name with any further settings that are not the default.
+	Title string
 	// Unit is the plural name of one operation.
 	Unit string
-	// Variants starts with the reference, and omits the yardstick.
+	// Variants starts with the reference, and omits the reference workload.
 	Variants []string
 	// Points ascends by workers.
 	Points []Point
+
+	// telling holds the settings in Name.
+	telling []string
 }
 
 // Point is what was measured with one number of workers.
@@ -43,7 +62,7 @@ type Point struct {
 	Workers int
 	// Variants follows the curve's order, less any not measured here.
 	Variants []Measurement
-	// Yardstick is nil if there was none.
+	// Yardstick is the scenario's fixed reference workload, or nil if there was none.
 	Yardstick *Measurement
 }
 
@@ -63,7 +82,7 @@ type Measurement struct {
 	// Throughput is in operations per second.
 	Throughput Estimate
 	// Ratio is to the curve's reference. It is unknown for the reference itself,
-	// for the yardstick, and where either mostly did nothing.
+	// for the reference workload, and where either mostly did nothing.
 	Ratio Estimate
 	// Differs reports that the ratio is at least 1% from 1, and further than
 	// chance explains given every comparison in the result.
@@ -78,12 +97,15 @@ type Measurement struct {
 	SetAside int
 	// Roles is in order of name, and empty unless the scenario has roles.
 	Roles []Role
-	// Idle is how many workers finished nothing, in the median process.
+	// Idle is how many workers finished nothing, in the median run.
 	Idle int
-	// Doubts holds each phrase that qualifies some process's figures.
+	// Doubts holds each phrase that qualifies some run's figures, as it is stored.
+	// [DoubtText] words it for people.
 	Doubts []string
 	// Metrics maps the name of a [Metric] to its value, where that is available.
 	Metrics map[string]float64
+	// Latency says what the latency metrics are of. It is empty without any.
+	Latency Latency
 	// HottestSite and HottestLock had the most failed compare-and-swaps. They
 	// are empty if none failed, or nothing was counted.
 	HottestSite, HottestLock string
@@ -92,30 +114,38 @@ type Measurement struct {
 	logRatios []float64
 }
 
-// Setting describes c in full, but for its scenario.
-func (c Curve) Setting() string { return strings.Join(settingWords(c.Key), " ") }
+// Hottest is where most compare-and-swaps failed, as "lock/site", or empty.
+func (m *Measurement) Hottest() string { return strings.Trim(m.HottestLock+"/"+m.HottestSite, "/") }
 
-func settingWords(k results.Key) []string {
-	words := strings.Fields(k.Params)
-	for _, axis := range [][2]string{{"mem", k.Mem}, {"place", k.Place}, {"sched", k.Sched}} {
-		if axis[1] != "" {
-			words = append(words, axis[0]+"="+axis[1])
-		}
+// Over estimates m's rate over that of a measurement at another point. The two cannot be
+// paired, so their errors add. It is unknown if either did nothing or was still changing.
+func (m *Measurement) Over(other *Measurement) Estimate {
+	a, b := m.Throughput, other.Throughput
+	if !(a.Value > 0 && b.Value > 0) || m.Unsettled || other.Unsettled {
+		return ratioEstimate(nil, intervalMiss)
 	}
-	return words
+	ratio, reach := a.Value/b.Value, math.Exp(math.Hypot(math.Log(a.High/a.Value), math.Log(b.High/b.Value)))
+	return Estimate{ratio, ratio / reach, ratio * reach, min(a.Runs, b.Runs)}
 }
+
+// stalled reports that the variant ran and finished nothing.
+func (m *Measurement) stalled() bool { return m.Throughput.Known() && m.Throughput.Value == 0 }
+
+// failureWarning starts the warning that a sweep stores when a workload fails.
+const failureWarning = "the sweep was stopped by "
 
 // Summarize analyses r.
 func Summarize(r *results.Result) *Summary {
-	s := &Summary{Header: r.Header, Label: cmp.Or(r.Header.Label, r.Header.Machine.Class, "unlabelled"), Complete: r.Complete}
+	s := &Summary{Header: r.Header, Label: cmp.Or(r.Header.Label, r.Header.Machine.Class, "unlabelled"), Complete: r.Complete, profiled: len(r.Profiles) > 0}
 	if !r.Complete {
 		s.Warnings = append(s.Warnings, "the sweep did not finish, so points or runs may be missing")
 	}
 	if r.Header.Tool.Harness == 1 {
-		s.Warnings = append(s.Warnings, "harness 1 measured this, in short slices that each started afresh, which miss stalls and slow changes; measure it again with sweep --plan")
+		s.Warnings = append(s.Warnings, "an early version (harness 1) measured this in a way that misses stalls and slow changes; measure it again with sweep --plan")
 	}
 	seen := map[string]bool{}
 	for _, w := range r.Warnings {
+		s.Failed = s.Failed || strings.HasPrefix(w.Text, failureWarning)
 		if !seen[w.Text] {
 			seen[w.Text] = true
 			s.Warnings = append(s.Warnings, w.Text)
@@ -125,14 +155,13 @@ func Summarize(r *results.Result) *Summary {
 	if strays > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("profiles that match no series are left out (%d in all)", strays))
 	}
-	damaged := 0
 	for _, g := range curves {
 		curve, n := g.summarize()
 		s.Curves = append(s.Curves, curve)
-		damaged += n
+		s.damaged += n
 	}
-	if damaged > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("latency is unavailable where a histogram is damaged (%d in all)", damaged))
+	if s.damaged > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("latency is unavailable where a histogram is damaged (%d in all)", s.damaged))
 	}
 	nameCurves(s.Curves)
 	markDifferences(s)
@@ -234,6 +263,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 			}
 			m := measureSeries(series)
 			damaged += m.addProfiles(g.profiles[variantAt{workers, variant}])
+			m.addCommandCosts()
 			return m
 		}
 		p := Point{Workers: workers, Yardstick: measure(results.Yardstick)}
@@ -243,7 +273,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 				continue
 			}
 			if reference := p.Variant(c.Variants[0]); reference != nil {
-				m.logRatios = processLogRatios(m.series, reference.series)
+				m.logRatios = pairedLogRatios(m.series, reference.series)
 				m.Ratio = ratioEstimate(m.logRatios, intervalMiss)
 			}
 			p.Variants = append(p.Variants, *m)
@@ -254,7 +284,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 }
 
 func measureSeries(series []results.Series) *Measurement {
-	m := &Measurement{Variant: series[0].Variant, Rates: processRates(series), Ratio: ratioEstimate(nil, intervalMiss), series: series}
+	m := &Measurement{Variant: series[0].Variant, Rates: runRates(series), Ratio: ratioEstimate(nil, intervalMiss), series: series}
 	m.Throughput = Throughput(series)
 	idle := make([]float64, len(series))
 	for i, s := range series {
@@ -262,9 +292,9 @@ func measureSeries(series []results.Series) *Measurement {
 		m.Doubts, m.SetAside = append(m.Doubts, s.Doubts...), m.SetAside+s.SetAside
 	}
 	// One run's word for it is not enough.
-	m.Doubts = slices.DeleteFunc(m.Doubts, func(doubt string) bool { return doubt == unsettledDoubt })
-	if m.Trend, m.Unsettled = settling(series); m.Unsettled {
-		m.Doubts = append(m.Doubts, unsettledDoubt)
+	m.Doubts = slices.DeleteFunc(m.Doubts, func(doubt string) bool { return doubt == changingDoubt })
+	if m.Trend, m.Unsettled = trendOf(series); m.Unsettled {
+		m.Doubts = append(m.Doubts, changingDoubt)
 	}
 	m.Roles = rolesOf(series)
 	m.Idle = int(math.Ceil(medianOf(idle)))
@@ -274,19 +304,4 @@ func measureSeries(series []results.Series) *Measurement {
 	slices.Sort(m.Doubts)
 	m.Doubts = slices.Compact(m.Doubts)
 	return m
-}
-
-func nameCurves(curves []Curve) {
-	type use struct{ scenario, word string }
-	total, uses := map[string]int{}, map[use]int{}
-	for _, c := range curves {
-		total[c.Scenario]++
-		for _, word := range settingWords(c.Key) {
-			uses[use{c.Scenario, word}]++
-		}
-	}
-	for i, c := range curves {
-		telling := slices.DeleteFunc(settingWords(c.Key), func(word string) bool { return uses[use{c.Scenario, word}] == total[c.Scenario] })
-		curves[i].Name = strings.Join(append([]string{c.Scenario}, telling...), " ")
-	}
 }

@@ -29,7 +29,7 @@ func TestSummaryFollowsThePlanNotTheFile(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"lwlock reads=90 mem=1", "lwlock reads=90", "lwlock reads=100 mem=1", "lwlock reads=100"}; !slices.Equal(names, want) {
+	if want := []string{"lwlock reads=90 mem=1", "lwlock reads=90 mem=local", "lwlock reads=100 mem=1", "lwlock reads=100 mem=local"}; !slices.Equal(names, want) {
 		t.Errorf("got curves %q", names)
 	}
 }
@@ -78,6 +78,29 @@ func TestMetricsPoolTheProfiles(t *testing.T) {
 	}
 	if got := s.Curves[0].Points[0].Variants[1].Metrics; len(got) != 0 || len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "damaged") {
 		t.Errorf("a damaged histogram and no operations gave %v and warnings %q", got, s.Warnings)
+	}
+}
+
+func TestWaitsAreNotPooledWithWholeOperations(t *testing.T) {
+	r := testutil.Small(1).Result()
+	point := r.Series[0].Point
+	r.Profiles = []results.Profile{
+		{Point: point, Variant: "reread", Latency: testutil.Latency(200)},
+		{Point: point, Variant: "reread", Latency: testutil.Latency(10), Wait: true},
+		{Point: point, Variant: "hoisted", Latency: testutil.Latency(200)},
+	}
+	got := Summarize(r).Curves[0].Points[0].Variants
+	if got[0].Latency != Wait || got[0].Metrics["max"] != 10 || got[1].Latency != OperationTime || got[2].Latency != "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestHeadingsLeaveOutTheDefaults(t *testing.T) {
+	spec := testutil.Small(1)
+	spec.Header.Plan.Experiments[0].Params = map[string][]string{"reads": {"50", "90"}, "hold": {"3us"}, "think": {"200ns"}}
+	c := Summarize(spec.Result()).Curves[0]
+	if c.Name != "lwlock reads=50" || c.Title != "lwlock hold=3us reads=50" || Heading(c.Key) != "lwlock hold=3us" {
+		t.Errorf("got %q, %q and %q", c.Name, c.Title, Heading(c.Key))
 	}
 }
 

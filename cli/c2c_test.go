@@ -38,7 +38,7 @@ func TestMeasuredTiersReachEachCommand(t *testing.T) {
 		{[]string{"c2c", "--from", csv, "--sysroot", root, "--out", out}, exitOK, unseen},
 		{[]string{"c2c", "--from", out, "--out", out, "--force", "--json"}, exitOK, `"latency_ns":25,"groups":[[0,2,4,6],[1,3,5,7]]`},
 		{[]string{"doctor", "--sysroot", root, "--c2c", out}, exitOK, "warning  measured tiers: " + unseen},
-		{[]string{"doctor", "--sysroot", root}, exitOK, "unknown  measured tiers"},
+		{[]string{"doctor", "--sysroot", root}, exitCannotJudge, "unknown  measured tiers"},
 		{[]string{"topo", "--sysroot", root, "--c2c", out, "--workers", "8"}, exitOK, "0   2   4   6   1   3   5   7\n\nboundaries: 4 (1 group (25 ns))"},
 		{[]string{"topo", "--sysroot", big, "--c2c", out}, exitUsage, "leave out CPUs 8-399"},
 		{[]string{"c2c", "--sysroot", big, "--dry-run"}, exitOK, "estimated time: 4s"},

@@ -6,27 +6,29 @@ import (
 
 	"github.com/atomstress/atomstress/internal/c2c"
 	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/internal/text"
 )
 
 func c2cSummary(found *c2c.Map) string {
-	var out strings.Builder
+	out := ""
+	tenths := func(ns float64) string { return fmt.Sprintf("%.1f", ns) }
 	if summary := found.Summary(); len(summary) > 0 {
-		fmt.Fprintf(&out, "%-12s %8s %10s %10s %10s\n", "distance", "pairs", "min ns", "median ns", "max ns")
+		distances := text.NewTable(text.Left("distance"), text.Right("pairs"), text.Right("min ns"), text.Right("median ns"), text.Right("max ns"))
 		for _, d := range summary {
-			fmt.Fprintf(&out, "%-12s %8d %10.1f %10.1f %10.1f\n", d.Name, d.Pairs, d.Min, d.Median, d.Max)
+			distances.Add(d.Name, fmt.Sprint(d.Pairs), tenths(d.Min), tenths(d.Median), tenths(d.Max))
 		}
-		out.WriteString("\n")
+		out = distances.String() + "\n"
 	}
-	fmt.Fprintf(&out, "%-12s %8s %10s %10s %10s  %s\n", "tier", "groups", "min ns", "median ns", "max ns", "such as CPUs")
+	tiers := text.NewTable(text.Left("tier"), text.Right("groups"), text.Right("min ns"), text.Right("median ns"), text.Right("max ns"), text.Left("such as CPUs"))
 	var notes []string
 	for _, t := range found.Tiers {
-		fmt.Fprintf(&out, "%-12s %8d %10.1f %10.1f %10.1f  %s\n", t.Name, len(t.Groups), t.Min, t.NS, t.Max, sys.FormatList(t.Example()))
+		tiers.Add(t.Name, fmt.Sprint(len(t.Groups)), tenths(t.Min), tenths(t.NS), tenths(t.Max), sys.FormatList(t.Example()))
 		if t.Guessed {
-			notes = append(notes, "the smallest groups are taken for the threads of a core from their latency alone")
+			notes = append(notes, "the smallest groups are called cores only because their latency is so low")
 		}
 	}
 	if len(found.Tiers) == 1 && len(found.CPUs) >= c2c.FewestForGroups {
-		notes = append(notes, "the latency takes no clean step, so there are no groups")
+		notes = append(notes, "no set of CPUs is clearly nearer than the rest, so there are no groups")
 	}
 	if measured, all := found.Pairs(); measured < all {
 		notes = append(notes, fmt.Sprintf("%d of %d pairs were measured", measured, all))
@@ -43,5 +45,5 @@ func c2cSummary(found *c2c.Map) string {
 	case len(found.Disagreements) == 0:
 		notes = append(notes, "the tiers agree with sysfs")
 	}
-	return out.String() + "\n" + strings.Join(notes, "\n") + "\n"
+	return out + tiers.String() + "\n" + strings.Join(notes, "\n") + "\n"
 }

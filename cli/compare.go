@@ -125,12 +125,17 @@ func (a *app) deliverVerdict(c *compare.Comparison, f verdictFlags, dir string) 
 			fmt.Fprintf(a.stderr, "wrote %s\n", text.Plain(path))
 		}
 	}
+	return a.verdictStatus(c, f.Unsure)
+}
+
+// verdictStatus is the exit status for c, given the value of --unsure.
+func (a *app) verdictStatus(c *compare.Comparison, unsure *string) error {
 	switch {
 	case c.Verdict == compare.Pass:
 		return nil
 	case c.Verdict == compare.Regression:
 		return exitError{code: exitRegression}
-	case c.Reason == compare.TooNoisy && f.Unsure != nil && *f.Unsure == "pass":
+	case c.Reason == compare.TooNoisy && unsure != nil && *unsure == "pass":
 		a.warnf("a regression is not ruled out; passing because of --unsure pass")
 		return nil
 	}

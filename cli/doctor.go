@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
-	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/text"
@@ -21,7 +24,7 @@ type doctorCmd struct {
 }
 
 func (*doctorCmd) Help() string {
-	return `It changes nothing, and exits 0 whatever it finds. A warning will distort a measurement; a note is worth knowing when you read one.
+	return `It changes nothing. A warning will distort a measurement; a note is worth knowing when you read one. It is no gate: it exits 0 whatever it finds, and 4 only if it could check next to nothing, or could not use the map given to --c2c.
 
 To check sysfs it measures the latency between the CPUs, which keeps them busy for up to some seconds.
 
@@ -31,7 +34,10 @@ Examples:
     atomstress doctor --json | jq -e 'all(.findings[]; .status != "warning")'`
 }
 
-func (c *doctorCmd) Run(a *app) error {
+func (c *doctorCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	m, err := a.readTopology(c.Sysroot, "", "")
 	if err != nil {
 		return err
@@ -47,27 +53,35 @@ func (c *doctorCmd) Run(a *app) error {
 	}
 	findings = append(findings, tiers...)
 	if c.JSON {
-		return writeJSON(a.stdout, struct {
+		err = writeJSON(a.stdout, struct {
 			Machine  results.Machine   `json:"machine"`
 			Findings []machine.Finding `json:"findings"`
 		}{described, findings})
+	} else {
+		_, err = io.WriteString(a.stdout, doctorText(described, findings))
 	}
-	var out strings.Builder
-	fmt.Fprintf(&out, "%s, %s\n\n", described.Class, machine.Using(described))
-	counts := map[machine.Status]int{}
+	switch d := described; {
+	case err != nil:
+		return err
+	case d.Governor+d.Boost+d.SMT+d.NUMABalancing+d.ClockSource == "" && tiers[0].Status == machine.Unknown:
+		return exitError{exitCannotJudge, errors.New("none of the kernel's settings could be read; run doctor on Linux with /sys and /proc mounted, or on what topo --capture saved")}
+	case c.C2C != "" && tiers[0].Status == machine.Unknown:
+		return exitError{exitCannotJudge, errors.New("the map has too few CPUs to compare with sysfs; make one of more with atomstress c2c")}
+	}
+	return nil
+}
+
+func doctorText(described results.Machine, findings []machine.Finding) string {
+	table, counts := text.NewTable(text.Left("").AtLeast(7), text.Left("")), map[machine.Status]int{}
 	for _, f := range findings {
 		counts[f.Status]++
-		if f.Value == "" {
-			f.Value = "the kernel does not say"
-		}
-		fmt.Fprintf(&out, "%-8s %s: %s\n", f.Status, f.Name, f.Value)
+		table.Add(string(f.Status), f.Name+": "+cmp.Or(f.Value, "the kernel does not say"))
 		if f.Status == machine.Warn || f.Status == machine.Note {
-			fmt.Fprintf(&out, "%11seffect: %s\n%11sfix:    %s\n", "", f.Effect, "", f.Fix)
+			table.Add("", "  effect: "+f.Effect)
+			table.Add("", "  fix:    "+f.Fix)
 		}
 	}
-	out.WriteString("\nTo check the harness itself against known answers on this machine, in about two minutes: atomstress selftest\n")
-	fmt.Fprintf(&out, "%s, %s, %d unknown. Nothing was changed.\n",
+	return fmt.Sprintf("%s, %s\n\n%s\nTo check the harness itself against known answers on this machine: atomstress selftest\n%s, %s, %d not checked. Nothing was changed.\n",
+		text.Plain(described.Class), machine.Using(described), table,
 		text.Count(counts[machine.Warn], "warning"), text.Count(counts[machine.Note], "note"), counts[machine.Unknown])
-	_, err = io.WriteString(a.stdout, out.String())
-	return err
 }

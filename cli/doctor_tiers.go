@@ -9,7 +9,6 @@ import (
 
 	"github.com/atomstress/atomstress/internal/c2c"
 	"github.com/atomstress/atomstress/internal/machine"
-	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -19,7 +18,7 @@ const doctorMapTime = 15 * time.Second
 // examineTiers compares the measured tiers with sysfs, in a finding for each disagreement.
 func (c *doctorCmd) examineTiers(a *app, m *machine.Machine, described results.Machine) ([]machine.Finding, error) {
 	finding := machine.Finding{Name: "measured tiers", Status: machine.OK,
-		Effect: "workers are placed, and curves marked, by sysfs, so a bend may be laid to the wrong cause",
+		Effect: "workers are placed, and curves marked, by sysfs, so a drop in a curve may be blamed on the wrong boundary",
 		Fix:    "atomstress c2c --out map, then: atomstress sweep --c2c map"}
 	var matrix *c2c.Matrix
 	var err error
@@ -34,10 +33,14 @@ func (c *doctorCmd) examineTiers(a *app, m *machine.Machine, described results.M
 		finding.Status, finding.Value = machine.Unknown, "not compared with sysfs: "+err.Error()
 		return []machine.Finding{finding}, a.ctx.Err()
 	}
+	if len(matrix.CPUs) < c2c.FewestForGroups {
+		finding.Status, finding.Value = machine.Unknown, "not compared with sysfs: one pair of CPUs cannot show groups"
+		return []machine.Finding{finding}, nil
+	}
 	found := matrix.Analyze()
 	doubts := ""
 	if len(found.Doubts) > 0 {
-		doubts = " (the map may be disturbed: " + text.Plain(strings.Join(found.Doubts, ", ")) + ")"
+		doubts = " (the map may be disturbed: " + strings.Join(found.Doubts, ", ") + ")"
 	}
 	var findings []machine.Finding
 	for _, d := range found.Disagreements {

@@ -10,6 +10,7 @@ import (
 	"github.com/atomstress/atomstress/atomics"
 	"github.com/atomstress/atomstress/internal/cpu"
 	"github.com/atomstress/atomstress/internal/disasm"
+	"github.com/atomstress/atomstress/internal/text"
 )
 
 func init() {
@@ -39,14 +40,16 @@ func (c *explainCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s, %s, %s-bit words\n", runtime.Version(), explainArchitecture(), c.Width)
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s, %s, %s-bit words\n", runtime.Version(), explainArchitecture(), c.Width)
 	if c.Strategy == "" {
-		text.WriteString("Under a loop is what a failed try repeats. Name a strategy to see whole functions.\n")
+		out.WriteString("Under each operation are its instructions; for a loop, those that a failed CAS repeats.\nName a strategy to see whole functions.\n")
 	} else {
-		text.WriteString("A > marks the atomic instruction, or what a failed try repeats.\n")
+		out.WriteString("A > marks the atomic instruction, or the instructions that a failed CAS repeats.\n")
 	}
 	headings := map[disasm.Place]string{disasm.Library: "in package atomics", disasm.Loop: "in the timed loops", disasm.Lock: "inside the locks"}
+	operations := text.NewTable(text.Left("").AtLeast(24), text.Left(""))
+	operations.Indent = "  "
 	previous := ""
 	listed := map[string]bool{}
 	for _, f := range findings {
@@ -54,18 +57,21 @@ func (c *explainCmd) Run(a *app) error {
 			continue
 		}
 		if heading := f.Strategy + ", " + headings[f.Place]; heading != previous {
-			fmt.Fprintf(&text, "\n%s\n", heading)
+			fmt.Fprintf(&out, "\n%s\n", heading)
 			previous = heading
 		}
-		fmt.Fprintf(&text, "  %-25s %s\n", f.Operation, f.Shape())
+		out.WriteString(operations.Line(f.Operation, f.Shape()))
 		switch {
 		case c.Strategy != "":
-			explainInFull(&text, f, listed)
+			explainInFull(&out, f, listed)
 		case f.Place == disasm.Library && len(f.Sites) > 0:
-			fmt.Fprintf(&text, "      %s\n", strings.Join(f.Sites[0].Code, "; "))
+			fmt.Fprintf(&out, "      %s\n", strings.Join(f.Sites[0].Code, "; "))
 		}
 	}
-	_, err = io.WriteString(a.stdout, text.String())
+	if previous == "" {
+		return exitError{exitCannotJudge, fmt.Errorf("no %s-bit code of that strategy was found in this binary; try the other --width", c.Width)}
+	}
+	_, err = io.WriteString(a.stdout, out.String())
 	return err
 }
 

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/report"
@@ -30,14 +33,17 @@ Examples:
   ssh server cat run/result.jsonl | atomstress export - --format brief`
 }
 
-func (c *exportCmd) Run(a *app) error {
+func (c *exportCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	if c.Out != standardStream && holdsResult(c.Out) {
 		return fmt.Errorf("%s is a result, and an export cannot be turned back into one; choose another --out", c.Out)
 	}
 	var out bytes.Buffer
-	err := a.untilInterrupted(func() error {
-		_, summaries, err := a.summarizeFiles([]string{c.Result})
-		if err != nil {
+	var summaries []*analysis.Summary
+	err := a.untilInterrupted(func() (err error) {
+		if _, summaries, err = a.summarizeFiles([]string{c.Result}); err != nil {
 			return err
 		}
 		return exporters[c.Format](&out, summaries[0])
@@ -45,10 +51,15 @@ func (c *exportCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if c.Out != standardStream {
-		return sys.WriteFile(c.Out, out.Bytes())
+	return cmp.Or(a.writeOut(c.Out, out.Bytes()), statusOf(summaries))
+}
+
+// writeOut writes a file whole or not at all, or standard output.
+func (a *app) writeOut(path string, data []byte) error {
+	if path != standardStream {
+		return sys.WriteFile(path, data)
 	}
-	_, err = out.WriteTo(a.stdout)
+	_, err := a.stdout.Write(data)
 	return err
 }
 

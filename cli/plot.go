@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
 )
 
@@ -41,15 +46,18 @@ func (s *pixelSize) UnmarshalText(value []byte) error {
 }
 
 func (*plotCmd) Help() string {
-	var metrics strings.Builder
+	metrics := text.NewTable(text.Left(""), text.Left(""))
+	metrics.Indent = "  "
 	for _, m := range analysis.Metrics() {
-		fmt.Fprintf(&metrics, "  %-16s %s\n", m.Name, m.Title)
+		metrics.Add(m.Name, m.Title)
 	}
-	return `Writes SCENARIO.png for each scenario, or SCENARIO-METRIC.png, and prints the paths. Two swept dimensions add SCENARIO-map.png, a heat map of the winner and its margin.
+	return `Writes SCENARIO.png for each scenario, or SCENARIO-METRIC.png, and prints the paths. Two swept dimensions add SCENARIO-map.png, a heat map of the winner and its margin, and several placements add SCENARIO-placements.png. Exits 4 if a result lacks the metric.
 
 Metrics, besides throughput:
 
 ` + metrics.String() + `
+A latency is either the wait for the lock or the time of a whole operation, and each figure says which.
+
 Examples:
 
   atomstress plot before --format svg
@@ -58,23 +66,34 @@ Examples:
   atomstress plot two-sockets four-sockets --x per-cpu --out figures`
 }
 
-func (c *plotCmd) Run(a *app) error {
+func (c *plotCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
 	o := plots.Options{
 		Format: c.Format, Metric: c.Metric, X: c.X, Overlay: c.Overlay,
-		Variants: strings.Join(c.Variants, ","), Title: c.Title, Width: c.Size.width, Height: c.Size.height,
+		Title: c.Title, Width: c.Size.width, Height: c.Size.height,
+	}
+	for _, variant := range c.Variants {
+		o.Variants = append(o.Variants, strings.TrimSpace(variant))
+	}
+	if c.Out == standardStream {
+		return errors.New("plot writes files, and cannot write to standard output; give --out a directory")
 	}
 	if c.X == "per-cpu" {
 		o.X, o.PerCPU = "", true
 	}
+	var summaries []*analysis.Summary
 	var figures []plots.Figure
-	err := a.untilInterrupted(func() error {
-		_, summaries, err := a.summarizeFiles(c.Results)
-		if err == nil {
+	err := a.untilInterrupted(func() (err error) {
+		if _, summaries, err = a.summarizeFiles(c.Results); err == nil {
 			figures, err = plots.Draw(summaries, o)
 		}
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, plots.ErrAbsent) {
+		return exitError{exitCannotJudge, err}
+	} else if err != nil {
 		return err
 	}
 	if at := slices.IndexFunc(figures, func(f plots.Figure) bool { return f.Warning != "" }); at >= 0 {
@@ -84,8 +103,28 @@ func (c *plotCmd) Run(a *app) error {
 	for _, path := range paths {
 		fmt.Fprintln(a.stdout, path)
 	}
-	if err == nil && len(paths) == 0 {
-		return errors.New("nothing to draw: no variant was measured; finish an interrupted sweep with sweep --resume")
+	return cmp.Or(err, statusOf(summaries), c.undrawn(a, summaries))
+}
+
+// undrawn warns of each scenario that lacks the metric, and is an error if a whole result does.
+func (c *plotCmd) undrawn(a *app, summaries []*analysis.Summary) (err error) {
+	at := slices.IndexFunc(analysis.Metrics(), func(m analysis.Metric) bool { return m.Name == c.Metric })
+	if at < 0 {
+		return nil
+	}
+	metric := analysis.Metrics()[at]
+	for _, s := range summaries {
+		has := map[string]bool{}
+		for _, curve := range s.Curves {
+			has[curve.Scenario] = has[curve.Scenario] || curve.Has(metric)
+		}
+		lacking := slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(scenario string) bool { return has[scenario] })
+		message := text.Plain(fmt.Sprintf("%s: %s is unavailable for %s: %s", s.Label, metric.Title, text.List(lacking), s.WhyAbsent(metric)))
+		if len(lacking) == len(has) {
+			err = exitError{exitCannotJudge, errors.New(message)}
+		} else if len(lacking) > 0 {
+			a.warnf("%s", message)
+		}
 	}
 	return err
 }

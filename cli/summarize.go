@@ -18,6 +18,22 @@ func (a *app) align(all ...*results.Result) error {
 	return err
 }
 
+// statusOf is the exit status of a command that has shown some results. One that holds
+// a failure, or nothing at all, must not pass for a sound one.
+func statusOf(summaries []*analysis.Summary) error {
+	for _, s := range summaries {
+		if s.Failed {
+			return exitError{exitViolation, fmt.Errorf("%s holds a workload that failed, so its figures may be of broken code; the warning above says how", text.Plain(s.Label))}
+		}
+	}
+	for _, s := range summaries {
+		if len(s.Placements()) == 0 {
+			return exitError{exitCannotJudge, fmt.Errorf("%s holds no measurement; finish an interrupted sweep with sweep --resume", text.Plain(s.Label))}
+		}
+	}
+	return nil
+}
+
 // summarizeFiles reads and analyses results, and passes on their warnings.
 // Results that share a label are numbered, since a path may hold a user's name.
 func (a *app) summarizeFiles(paths []string) (read []*results.Result, summaries []*analysis.Summary, err error) {

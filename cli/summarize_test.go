@@ -3,13 +3,17 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/simulated"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
@@ -43,14 +47,13 @@ func TestAHandWrittenResultPlotsExportsAndReports(t *testing.T) {
 		{[]string{"export", dir, "--format", "markdown"}, "| 8 | hoisted | 40.5M | none |"},
 		{[]string{"export", dir, "--format", "table"}, "lwlock reaches 40.5M operations/s with 8 workers."},
 		{[]string{"report", dir}, "report.html"},
-		{[]string{"report", dir, "--baseline", dir}, "report.html"},
 		{[]string{"report", dir, dir, "--out", "-"}, "#1 by hand and #2 by hand"},
 	} {
 		if code, stdout, stderr := invoke(t, test.args...); code != exitOK || !strings.Contains(stdout, test.want) || stderr != "" {
 			t.Errorf("%q: exit %d, stderr %q, stdout %.500q", test.args, code, stderr, stdout)
 		}
 	}
-	for path, want := range map[string]string{filepath.Join(dir, "lwlock.png"): "PNG", "lwlock.svg": "#2 by hand", "report.html": `id="comparison"`} {
+	for path, want := range map[string]string{filepath.Join(dir, "lwlock.png"): "PNG", "lwlock.svg": "#2 by hand", "report.html": `id="tables"`} {
 		if content, err := os.ReadFile(path); !bytes.Contains(content, []byte(want)) {
 			t.Errorf("%s lacks %s: %v", path, want, err)
 		}
@@ -113,25 +116,93 @@ func TestATornResultIsShownWithWarnings(t *testing.T) {
 	}
 }
 
-func TestPresentingRefusesWithTheCause(t *testing.T) {
-	dir := sweepDirHolding(t, handWritten)
-	file := filepath.Join(dir, results.FileName)
-	header, _, _ := strings.Cut(handWritten, "\n")
-	for want, args := range map[string][]string{
-		"failed-cas, list-hold": {"plot", dir, "--metric", "speed"},
-		"is unavailable":        {"plot", dir, "--metric", "cycles"},
-		"use --x workers":       {"plot", dir, "--x", "per-cpu"},
-		"nothing to draw":       {"plot", sweepDirHolding(t, header)},
-		"a second header":       {"export", sweepDirHolding(t, handWritten+handWritten)},
-		"holds no result.jsonl": {"report", t.TempDir(), "--out", "-"},
-		"not an HTML page":      {"report", dir, "--out", file},
+// writeResult stores a made-up result in the current directory.
+func writeResult(t *testing.T, name string, r *results.Result) {
+	t.Helper()
+	var content bytes.Buffer
+	if err := errors.Join(results.Write(&content, r), os.WriteFile(name, content.Bytes(), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheScreenOfAServer(t *testing.T) {
+	t.Chdir(t.TempDir())
+	server, thread := testutil.Server(1), testutil.Thread(1)
+	server.Rounds, thread.Rounds = 1, 1
+	for i := range server.Header.Plan.Experiments {
+		e := &server.Header.Plan.Experiments[i]
+		e.Counts = slices.Insert(slices.Clone(e.Counts), slices.Index(e.Counts, 18)+1, 19)
+	}
+	writeResult(t, "server", server.Result())
+	writeResult(t, "thread", thread.Result())
+	testutil.Golden(t, "export-brief.txt", transcript(t, nil, exitOK, "export server --format brief")+transcript(t, nil, exitOK, "export thread --format brief"))
+}
+
+func TestPresentingExitsZeroOnlyIfAllWasDone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	spec := testutil.Small(1)
+	spec.Rounds, spec.Header.Plan.Experiments[0].Counts = 1, []int{1}
+	for name, edit := range map[string]func(*testutil.Spec){
+		"sound":      func(*testutil.Spec) {},
+		"profiled":   func(s *testutil.Spec) { s.Profiles = true },
+		"unprofiled": func(s *testutil.Spec) { s.Header.Plan.NoProfile = true },
+		"empty":      func(s *testutil.Spec) { s.Runs = 0 },
+		"cpuless":    func(s *testutil.Spec) { s.Header.Machine = results.Machine{} },
+		"noisy":      func(s *testutil.Spec) { s.Luck = 0.3 },
+		"slower": func(s *testutil.Spec) {
+			s.Rate = func(p results.Point, variant string) float64 {
+				return spec.Rate(p, variant) / float64(1+strings.Count(variant, "tuned"))
+			}
+		},
 	} {
-		if code, stdout, stderr := invoke(t, args...); code != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
-			t.Errorf("%q: exit %d, stdout %.100q, stderr %q", args, code, stdout, stderr)
+		own := spec
+		own.Header.Label = name
+		edit(&own)
+		writeResult(t, name, own.Result())
+	}
+	m := simulated.New(t, testutil.SysfsServer{Sockets: 1, Cores: 2, Threads: 1}, 1)
+	m.Finish = func(_ simulated.Workload, reply *harness.Reply) {
+		reply.Error, reply.Fault = "the count is wrong", true
+	}
+	transcript(t, m, exitViolation, "sweep fetch-add --workers 1 --out failed")
+
+	var all strings.Builder
+	for _, c := range []struct {
+		code int
+		line string
+	}{
+		{exitUsage, "plot sound --metric speed"},
+		{exitUsage, "plot cpuless --x per-cpu"},
+		{exitUsage, "plot sound --overlay"},
+		{exitUsage, "plot sound --variants="},
+		{exitUsage, "plot sound --out -"},
+		{exitUsage, "export sound --out profiled"},
+		{exitUsage, "report sound --out profiled"},
+		{exitUsage, "report sound --threshold 5% --absolute"},
+		{exitUsage, "report sound --force --out -"},
+		{exitUsage, "report sound --baseline="},
+		{exitCannotJudge, "plot profiled --metric cycles"},
+		{exitCannotJudge, "plot unprofiled --metric p99"},
+		{exitCannotJudge, "plot profiled unprofiled --metric parks --format svg"},
+		{exitCannotJudge, "plot empty"},
+		{exitCannotJudge, "export empty --format brief"},
+		{exitCannotJudge, "report empty"},
+		{exitOK, "report sound --baseline sound"},
+		{exitRegression, "report noisy slower --baseline sound"},
+		{exitCannotJudge, "report noisy --baseline sound"},
+		{exitOK, "report noisy --baseline sound --unsure pass"},
+		{exitViolation, "export failed --out failed.csv"},
+		{exitViolation, "plot failed"},
+		{exitViolation, "report failed"},
+	} {
+		// What the verdicts and the sweep say is tested beside them.
+		if said := transcript(t, nil, c.code, c.line); !strings.Contains(c.line, "--baseline sound") && c.code != exitViolation {
+			all.WriteString(said)
 		}
 	}
-	if content, _ := os.ReadFile(file); string(content) != handWritten {
-		t.Error("the result was overwritten")
+	testutil.Golden(t, "export-refusals.txt", all.String())
+	if _, err := results.ReadFile("profiled"); err != nil {
+		t.Errorf("a result was overwritten: %v", err)
 	}
 }
 

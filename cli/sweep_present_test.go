@@ -16,7 +16,7 @@ func TestAServersSweepFitsOneScreen(t *testing.T) {
 		spec     testutil.Spec
 		warnings int
 		first    string
-	}{{testutil.Server(1), 0, ": tuned beats reread"}, {testutil.Server(1), 9, "warning"}, {testutil.Thread(1), 0, "Answer: "}} {
+	}{{testutil.Server(1), 0, ": use tuned"}, {testutil.Server(1), 9, "warning"}, {testutil.Thread(1), 0, "Answer: "}} {
 		test.spec.Rounds = 1
 		r := test.spec.Result()
 		for i := range r.Series {
@@ -28,16 +28,12 @@ func TestAServersSweepFitsOneScreen(t *testing.T) {
 			p.warn(strings.Repeat("word ", 30))
 		}
 		dir := sweepDir{path: "atomstress-out/20260301-093000-1"}
-		if test.warnings > 0 {
-			dir.plots = dir.path
-		}
 		if err := p.present(r, time.Minute, time.Minute, dir); err != nil {
 			t.Fatal(err)
 		}
-		t.Log("\n", &out)
 		lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
 		if openingLines+len(lines) > 40 || !strings.Contains(lines[0], test.first) || strings.Contains(out.String(), "5 more warnings") != (test.warnings > 0) {
-			t.Errorf("%d lines", len(lines))
+			t.Errorf("%d lines:\n%s", len(lines), &out)
 		}
 		for _, line := range lines {
 			if text.Width(line) > 100 {

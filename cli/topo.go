@@ -2,9 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/atomstress/atomstress/internal/c2c"
 	"github.com/atomstress/atomstress/internal/machine"
@@ -48,7 +51,13 @@ func (a *app) readTopology(sysroot, cpus, sockets string) (*machine.Machine, err
 	return m.Restrict(cpus, sockets)
 }
 
-func (c *topoCmd) Run(a *app) error {
+func (c *topoCmd) Run(a *app, parsed *kong.Context) error {
+	if err := typedIn(parsed).refuseBlank(); err != nil {
+		return err
+	}
+	if c.C2C != "" && c.Place == "none" {
+		return errors.New("--place none leaves the workers to the kernel, so --c2c cannot place them; leave out one")
+	}
 	m, err := a.readTopology(c.Sysroot, c.CPUs, c.Sockets)
 	if err != nil {
 		return err
@@ -133,13 +142,14 @@ func (v topoView) writeJSON(w io.Writer) error {
 		CPUs          []cpu      `json:"cpus"`
 		NodeList      []node     `json:"node_list,omitempty"`
 		Place         string     `json:"place,omitempty"`
+		Workers       int        `json:"workers,omitempty"`
 		Placement     []int      `json:"placement,omitzero"`
 		Boundaries    []boundary `json:"boundaries,omitempty"`
 		Warnings      []string   `json:"warnings,omitempty"`
 	}{
 		Class: d.Class, Arch: d.Arch, Model: d.Model, Sockets: d.Sockets, Nodes: d.Nodes, Cores: d.Cores,
 		CacheGroups: len(tallyCPUs(m.CPUs).caches), OnlineCPUs: m.OnlineCPUs, OnlineSockets: m.OnlineSockets,
-		FormerClass: d.FormerClass, Design: d.Design, Isolated: d.Isolated, Place: v.place, Warnings: m.Warnings,
+		FormerClass: d.FormerClass, Design: d.Design, Isolated: d.Isolated, Place: v.place, Workers: v.workers, Warnings: m.Warnings,
 	}
 	kinds, onNode := v.kindNames(), map[int][]int{}
 	for _, c := range m.CPUs {

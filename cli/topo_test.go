@@ -31,16 +31,20 @@ func TestTopoPlacesWorkersOnACapturedMachine(t *testing.T) {
 	}
 }
 
-func TestDoctorGivesEffectAndFix(t *testing.T) {
-	root := testutil.SysfsServer{Sockets: 1, Cores: 8, Threads: 1}.Tree().With(testutil.SysfsTree{"sys/fs/cgroup/cpu.max": "100000 100000"}).Write(t)
-	code, stdout, _ := invoke(t, "doctor", "--sysroot", root)
-	for _, want := range []string{"warning  CPU quota: 1 of 8 CPUs", "throttled", "CPUQuota=", "1 warning,"} {
-		if code != exitOK || !strings.Contains(stdout, want) {
-			t.Errorf("exit %d, no %q in:\n%s", code, want, stdout)
-		}
-	}
-	if _, stdout, _ = invoke(t, "doctor", "--sysroot", root, "--json"); !json.Valid([]byte(stdout)) || !strings.Contains(stdout, `"quota": 1`) {
+func TestTopoAndDoctorOnASavedMachine(t *testing.T) {
+	server := testutil.SysfsServer{Sockets: 2, Cores: 8, Threads: 2, Nodes: 2, Caches: 2}.Tree()
+	settings := testutil.SysfsTree{"sys/fs/cgroup/cpu.max": "100000 100000", "sys/devices/system/cpu/smt/active": "1", "proc/sys/kernel/numa_balancing": "1"}
+	t.Chdir(server.With(settings).Write(t))
+	testutil.Golden(t, "topo-doctor.txt", transcript(t, nil, exitOK, "topo --sysroot . --workers 40 --place spread")+transcript(t, nil, exitOK, "doctor --sysroot ."))
+	if _, stdout, _ := invoke(t, "doctor", "--sysroot", ".", "--json"); !json.Valid([]byte(stdout)) || !strings.Contains(stdout, `"quota": 1`) {
 		t.Errorf("JSON: %s", stdout)
+	}
+}
+
+func TestADoctorThatReadNoSettingDoesNotPass(t *testing.T) {
+	root := testutil.SysfsTree{"sys/devices/system/cpu/online": "0-1"}.Write(t)
+	if code, _, stderr := invoke(t, "doctor", "--sysroot", root); code != exitCannotJudge || !strings.Contains(stderr, "none of the kernel's settings") {
+		t.Errorf("exit %d: %s", code, stderr)
 	}
 }
 
@@ -50,6 +54,8 @@ func TestMachineCommandsRefuseBadInput(t *testing.T) {
 		"1 to 8192":      {"topo", "--workers", "0"},
 		"compact, cores": {"topo", "--place", "sprad"},
 		"CPU 60000":      {"topo", "--cpus", "60000"},
+		"is empty":       {"topo", "--cpus", ""},
+		"cannot place":   {"topo", "--place", "none", "--c2c", used},
 		"not empty":      {"topo", "--capture", used},
 		"saved machine":  {"doctor", "--sysroot", filepath.Join(used, "absent")},
 		"--force":        {"c2c", "--out", used},

@@ -6,8 +6,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/sys"
@@ -21,8 +21,7 @@ const (
 )
 
 func (v topoView) text() string {
-	var out strings.Builder
-	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	w := new(strings.Builder)
 	d := v.described
 	fmt.Fprintf(w, "%s (%s)\nclass %s\n", text.Plain(cmp.Or(d.Model, "unknown model")), cmp.Or(d.Arch, "unknown architecture"), d.Class)
 	fmt.Fprintf(w, "%s, %s, %s\n", machine.Using(d), text.Count(d.Cores, "core"), text.Count(d.Nodes, "node"))
@@ -34,8 +33,7 @@ func (v topoView) text() string {
 	if v.place != "" {
 		v.writePlacement(w)
 	}
-	w.Flush()
-	return out.String()
+	return w.String()
 }
 
 // cpuTally holds the distinct numbers found in some CPUs.
@@ -65,7 +63,7 @@ func (v topoView) writeCPUs(w io.Writer) {
 		rows[key] = append(rows[key], c)
 	}
 	kinds := v.kindNames()
-	fmt.Fprint(w, "\nsocket\tnode\tcache group\tcores\tCPUs\n")
+	table := text.NewTable(text.Left("socket"), text.Left("node"), text.Left("cache group"), text.Left("cores"), text.Left("CPUs"))
 	for _, key := range slices.SortedFunc(maps.Keys(rows), func(a, b row) int {
 		return cmp.Or(a.socket-b.socket, a.node-b.node, a.cache-b.cache, a.kind-b.kind)
 	}) {
@@ -73,9 +71,10 @@ func (v topoView) writeCPUs(w io.Writer) {
 		if key.node >= 0 {
 			node = fmt.Sprint(key.node)
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", key.socket, node, cmp.Or(sys.FormatList(tally.caches), "?"),
+		table.Add(strconv.Itoa(key.socket), node, cmp.Or(sys.FormatList(tally.caches), "?"),
 			strings.TrimSpace(fmt.Sprint(len(tally.cores), " ", kinds[key.kind])), sys.FormatList(tally.ids))
 	}
+	fmt.Fprint(w, "\n", table)
 }
 
 func (v topoView) writeNodes(w io.Writer) {
@@ -91,17 +90,16 @@ func (v topoView) writeNodes(w io.Writer) {
 	if !slices.ContainsFunc(nodes, func(n machine.Node) bool { return n.Distances != nil }) {
 		return
 	}
-	fmt.Fprint(w, "\ndistance")
+	table := text.NewTable(text.Left("distance"))
 	for _, node := range nodes {
-		fmt.Fprintf(w, "\t%3d", node.ID)
-	}
-	for _, node := range nodes {
-		fmt.Fprintf(w, "\nnode %d", node.ID)
+		table.Columns = append(table.Columns, text.Right(strconv.Itoa(node.ID)).AtLeast(3))
+		row := []string{fmt.Sprint("node ", node.ID)}
 		for _, distance := range node.Distances {
-			fmt.Fprintf(w, "\t%3d", distance)
+			row = append(row, strconv.Itoa(distance))
 		}
+		table.Add(row...)
 	}
-	fmt.Fprintln(w)
+	fmt.Fprint(w, "\n", table)
 }
 
 func (v topoView) writePlacement(w io.Writer) {
@@ -116,20 +114,21 @@ func (v topoView) writePlacement(w io.Writer) {
 		c, _ := m.CPU(id)
 		bySocket[c.Socket] = append(bySocket[c.Socket], c)
 	}
-	fmt.Fprint(w, "\nsocket\tworkers\tcores\tCPUs\n")
+	sockets := text.NewTable(text.Left("socket"), text.Left("workers"), text.Left("cores"), text.Left("CPUs"))
 	for _, socket := range slices.Sorted(maps.Keys(bySocket)) {
 		tally := tallyCPUs(bySocket[socket])
-		fmt.Fprintf(w, "%d\t%d\t%d\t%s\n", socket, len(bySocket[socket]), len(tally.cores), sys.FormatList(tally.ids))
+		sockets.Add(strconv.Itoa(socket), strconv.Itoa(len(bySocket[socket])), strconv.Itoa(len(tally.cores)), sys.FormatList(tally.ids))
 	}
-	fmt.Fprint(w, "\nworkers\tCPU of each\n")
+	order := text.NewTable(text.Left("workers"), text.Left("CPU of each"))
 	once := v.placement[:min(v.workers, len(m.CPUs))]
 	for first := 0; first < len(once); first += topoMaxColumns {
 		row := once[first:min(first+topoMaxColumns, len(once))]
-		fmt.Fprintf(w, "%d-%d\t%s\n", first, first+len(row)-1, strings.Trim(fmt.Sprintf("%3d", row), "[]"))
+		order.Add(fmt.Sprintf("%d-%d", first, first+len(row)-1), strings.Trim(fmt.Sprintf("%3d", row), "[]"))
 	}
 	if v.workers > len(once) {
-		fmt.Fprintf(w, "%d-%d\tthe same order again\n", len(once), v.workers-1)
+		order.Add(fmt.Sprintf("%d-%d", len(once), v.workers-1), "the same order again")
 	}
+	fmt.Fprint(w, "\n", sockets, "\n", order)
 	var boundaries []string
 	for _, b := range m.Boundaries(v.place) {
 		boundaries = append(boundaries, fmt.Sprintf("%d (%s)", b.Workers, b.Name))

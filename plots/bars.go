@@ -57,8 +57,10 @@ func (v *view) barBodies(panels []panel) (bodies []panelBody) {
 
 func barRatio(l layer, m analysis.Measurement) string {
 	switch r := m.Ratio; {
+	case m.Unsettled:
+		return "still changing"
 	case l.Points[0].Unsettled(m.Variant) != nil:
-		return "unsettled"
+		return ""
 	case r.HasInterval():
 		return fmt.Sprintf("%s× (%s to %s)", text.Ratio(r.Value), text.Ratio(r.Low), text.Ratio(r.High))
 	case r.Known():

@@ -20,8 +20,8 @@ type trace struct {
 	name    string
 	pen     pen
 	samples []sample
-	// unsettled holds the samples that get a question mark.
-	unsettled []sample
+	// changing holds the samples that get a question mark.
+	changing []sample
 }
 
 type sample struct {
@@ -170,12 +170,15 @@ func (ch chart) drawTrace(c draw.Canvas, t trace) {
 			t.pen.mark(c, line[i])
 		}
 	}
-	for _, s := range t.unsettled {
+	for _, s := range t.changing {
 		c.FillText(aligned(sansText(13, t.pen.color), draw.XLeft, draw.YBottom), ch.at(c, s.x, s.Value).Add(vg.Point{X: 3, Y: 1}), "?")
 	}
 }
 
 const landmarkLeading vg.Length = 11
+
+// captionHeight is the room that so many rows of captions need.
+func captionHeight(rows int) vg.Length { return 6 + landmarkLeading*vg.Length(rows) }
 
 func landmarkStyle() draw.TextStyle {
 	return aligned(sansText(9, mutedColor), draw.XLeft, draw.YBottom)

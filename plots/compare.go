@@ -16,7 +16,7 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// WriteComparison draws old against new into dir, as [Write] does.
+// WriteComparison draws old against new into dir, as [Save] does.
 func WriteComparison(dir string, c *compare.Comparison, format string) (paths []string, err error) {
 	figures, err := DrawComparison(c, format)
 	if err != nil {
@@ -28,9 +28,6 @@ func WriteComparison(dir string, c *compare.Comparison, format string) (paths []
 // DrawComparison returns a "png" or "svg" figure for each curve that the two
 // results share: old and new throughput, above the changes that were judged.
 func DrawComparison(c *compare.Comparison, format string) ([]Figure, error) {
-	if format != "png" && format != "svg" {
-		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
-	}
 	// Changes come worst first. A file's name must not depend on that.
 	changes := slices.SortedFunc(slices.Values(c.Changes), func(a, b compare.Change) int {
 		return cmp.Or(cmp.Compare(curveOf(a).String(), curveOf(b).String()), cmp.Compare(a.Workers, b.Workers), cmp.Compare(a.Variant, b.Variant))
@@ -66,10 +63,10 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 		subtitles: []string{
 			"old: " + sideLine(c.Old),
 			"new: " + sideLine(c.New),
-			analysis.Curve{Key: curve}.Setting(),
+			notableSettings(curve),
 			c.Explanation,
 		},
-		footnote: "Above: raw throughput. Below: the change that was judged, with its 95% interval; it discounts the machine's own change unless the comparison " +
+		footnote: "Above: raw throughput. Below: the change that was judged, with its 95% interval; the change of the reference workload is taken out, unless the comparison " +
 			"was absolute or of two interleaved builds. Red rings mark regressions, and grey ones unsure points. Drawn by atomstress.",
 	}
 	var variants []string
@@ -117,7 +114,7 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 	lower.y = ratioAxis("new over old", append(slices.Clone(lower.traces), threshold))
 
 	s.body = func(canvas draw.Canvas) {
-		upper.drawCaptions(upper.draw(draw.Crop(canvas, 0, 0, lowerHeight, -landmarkLeading-6)))
+		upper.drawCaptions(upper.draw(draw.Crop(canvas, 0, 0, lowerHeight, -captionHeight(1))))
 		data := lower.draw(draw.Crop(canvas, 0, 0, 0, -upperHeight-6))
 		y := data.Y(lower.y.fraction(1 - c.Threshold))
 		data.StrokeLine2(draw.LineStyle{Color: slowerColor, Width: 1, Dashes: thresholdLine.dashes}, data.Min.X, y, data.Max.X, y)

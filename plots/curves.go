@@ -20,11 +20,11 @@ func (v *view) curveBodies(panels []panel, width vg.Length) (bodies []panelBody)
 		_, rows := uppers[i].captions(width - chartInset)
 		captionRows = max(captionRows, rows)
 	}
-	captionHeight := 6 + landmarkLeading*vg.Length(captionRows)
+	above := captionHeight(captionRows)
 	for i, p := range panels {
 		upper, lower := uppers[i], v.ratioChart(p, uppers[i])
-		bodies = append(bodies, panelBody{captionHeight + upperHeight + lowerHeight, func(c draw.Canvas) {
-			c = draw.Crop(c, 0, 0, 0, -captionHeight)
+		bodies = append(bodies, panelBody{above + upperHeight + lowerHeight, func(c draw.Canvas) {
+			c = draw.Crop(c, 0, 0, 0, -above)
 			split := c.Size().Y * lowerHeight / (upperHeight + lowerHeight)
 			if len(lower.traces) > 0 {
 				lower.draw(draw.Crop(c, 0, 0, 0, split-c.Size().Y-8))
@@ -41,19 +41,23 @@ func (v *view) curveBodies(panels []panel, width vg.Length) (bodies []panelBody)
 	return bodies
 }
 
-func (v *view) upperChart(p panel, width vg.Length) chart {
-	ch := chart{traces: v.values(p)}
-	ch.y = valueAxis(v.q.title(p.layers[0].Unit), v.alike(p, v.values), v.q.format)
-	if v.x != byWorkers {
+func (v *view) upperChart(p panel, width vg.Length) (ch chart) {
+	switch {
+	case v.x != byWorkers:
 		var places []float64
 		ch.x, places = settingAxis(v.x, v.stops)
 		ch.x.mark(places, nil, width, func(i int) string { return v.stops[i] })
-		return ch
+	case v.perCPU:
+		ch = v.workersChart(p, v.panelsLike(p), width)
+	default:
+		ch = v.workersChart(p, []panel{p}, width)
 	}
-	spanned := []panel{p}
-	if v.perCPU {
-		spanned = v.panelsLike(p)
-	}
+	ch.traces, ch.y = v.values(p), valueAxis(v.q.title(p.layers[0].Unit), v.alike(p, v.values), v.q.format)
+	return ch
+}
+
+// workersChart has p's landmarks, on a horizontal axis that spans the workers of some panels.
+func (v *view) workersChart(p panel, spanned []panel, width vg.Length) (ch chart) {
 	counts := distinct(spanned, v.positions)
 	var preferred []float64
 	slices.Sort(counts)
@@ -126,11 +130,11 @@ func (v *view) ratios(p panel) []trace {
 	if v.q.metric != nil {
 		return nil
 	}
-	return v.traces(p, settledRatio)
+	return v.traces(p, steadyRatio)
 }
 
-// settledRatio is unknown where the ratio is unsettled.
-func settledRatio(p analysis.Point, m *analysis.Measurement) analysis.Estimate {
+// steadyRatio is unknown where either rate was still changing.
+func steadyRatio(p analysis.Point, m *analysis.Measurement) analysis.Estimate {
 	if p.Unsettled(m.Variant) != nil {
 		return analysis.Estimate{}
 	}
@@ -147,7 +151,7 @@ func (v *view) traces(p panel, of func(analysis.Point, *analysis.Measurement) an
 				s := sample{x: xs[i]}
 				if m := point.Variant(variant); m != nil {
 					if s.Estimate = of(point, m); s.Known() && v.q.metric == nil && point.Unsettled(variant) == m {
-						t.unsettled = append(t.unsettled, s)
+						t.changing = append(t.changing, s)
 					}
 				}
 				t.samples = append(t.samples, s)

@@ -17,7 +17,7 @@ import (
 
 // gainSheets draws, for each preset with a question, the gain that its results
 // show beside the published one. It returns no sheet where there is no gain to show.
-func gainSheets(summaries []*analysis.Summary) (sheets []sheet) {
+func gainSheets(summaries []*analysis.Summary, o Options) (sheets []sheet) {
 	for _, p := range preset.All() {
 		if p.Question == nil {
 			continue
@@ -25,14 +25,14 @@ func gainSheets(summaries []*analysis.Summary) (sheets []sheet) {
 		q := p.Question
 		s := sheet{
 			name: p.Name + "-gain", title: fmt.Sprintf("%s: gain in %s throughput over %s", q.Title, q.Scenario, q.Reference), width: 720, height: 360,
-			footnote: "Measured: atomstress's " + q.Scenario + " model, with 95% intervals; unsettled points are left out.",
+			footnote: "Measured: atomstress's " + q.Scenario + " model, with 95% intervals; rates that were still changing are left out.",
 		}
 		var traces []trace
 		for nth, summary := range summaries {
 			if !slices.ContainsFunc(preset.Of(summary.Header.Plan), func(own preset.Preset) bool { return own.Name == p.Name }) {
 				continue
 			}
-			measured := gainTraces(q, summary, nth)
+			measured := gainTraces(q, summary, nth, o)
 			if len(measured) > 0 {
 				s.subtitles = append(s.subtitles, machineLine(summary, len(summaries) > 1))
 			}
@@ -56,7 +56,7 @@ func gainSheets(summaries []*analysis.Summary) (sheets []sheet) {
 		for _, t := range ch.traces {
 			s.legend = append(s.legend, legendKey{t.name, t.pen})
 		}
-		s.body = func(c draw.Canvas) { ch.drawCaptions(ch.draw(draw.Crop(c, 0, 0, 0, -landmarkLeading-6))) }
+		s.body = func(c draw.Canvas) { ch.drawCaptions(ch.draw(draw.Crop(c, 0, 0, 0, -captionHeight(1)))) }
 		sheets = append(sheets, s)
 	}
 	return sheets
@@ -70,7 +70,7 @@ func publishedTrace(claim *preset.Published) trace {
 	return t
 }
 
-func gainTraces(q *preset.Question, s *analysis.Summary, nth int) (traces []trace) {
+func gainTraces(q *preset.Question, s *analysis.Summary, nth int, o Options) (traces []trace) {
 	cpus := s.Header.Machine.CPUs
 	curves := slices.DeleteFunc(slices.Clone(s.Curves), func(c analysis.Curve) bool {
 		return cpus == 0 || c.Scenario != q.Scenario || len(c.Variants) == 0 || c.Variants[0] != q.Reference
@@ -84,7 +84,7 @@ func gainTraces(q *preset.Question, s *analysis.Summary, nth int) (traces []trac
 	add := func(c analysis.Curve, variant, name string, control bool) {
 		t := trace{name: name}
 		for _, p := range c.Points {
-			if m := p.Variant(variant); m != nil && settledRatio(p, m).Known() {
+			if m := p.Variant(variant); m != nil && steadyRatio(p, m).Known() {
 				t.samples = append(t.samples, sample{float64(p.Workers) / float64(cpus), m.Ratio})
 			}
 		}
@@ -94,7 +94,7 @@ func gainTraces(q *preset.Question, s *analysis.Summary, nth int) (traces []trac
 		} else if len(asked) > 1 || slices.ContainsFunc(traces, func(other trace) bool { return other.pen.color == t.pen.color }) {
 			t.pen = palette[1+len(traces)%(len(palette)-1)]
 		}
-		if t.pen = t.pen.forResult(nth); len(t.samples) > 0 {
+		if t.pen = t.pen.forResult(nth); len(t.samples) > 0 && o.shows(variant) {
 			traces = append(traces, t)
 		}
 	}

@@ -1,166 +1,217 @@
 package plots
 
 import (
+	"cmp"
+	"image"
 	"image/color"
 	"math"
-	"slices"
 
+	"gonum.org/v1/plot/palette/moreland"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
+// HeatMap is a grid of cells, each coloured by its value.
+type HeatMap struct {
+	Title     string
+	Subtitles []string
+	Footnote  string
+	// Rows and Columns hold the labels, of which only as many are drawn as fit.
+	Rows, Columns []string
+	// Across names the horizontal axis.
+	Across string
+	// Cell gives a cell's value, or NaN for none, and the words to write on it if they fit.
+	Cell func(row, column int) (value float64, words string)
+	// Low and High are the ends of the scale, to which values are held. Unit heads it.
+	Low, High float64
+	Unit      string
+	// Groups are outlined along the diagonal.
+	Groups []Group
+
+	// tile, if set, replaces Cell and the scale.
+	tile func(row, column int) tile
+}
+
+// Group is the square of cells from From up to To. Its name, if any, stands above the map.
+type Group struct {
+	From, To int
+	Name     string
+}
+
+// PNG draws h.
+func (h HeatMap) PNG() ([]byte, error) {
+	figure, err := h.sheet().render("png")
+	return figure.Data, err
+}
+
+// tile is how one cell is drawn.
+type tile struct {
+	fill, ink color.Color
+	marks     []pen
+	words     string
+}
+
+// shading returns the tile of each value. Lightness rises steadily from purple to
+// yellow, so that no hue has to be told apart.
+func (h HeatMap) shading() func(value float64) tile {
+	scale, _ := moreland.NewLuminance([]color.Color{rgb(0x440154), rgb(0x3b528b), rgb(0x21918c), rgb(0x5ec962), rgb(0xfae63c)}) // It fails only if lightness does not rise.
+	scale.SetMax(1)
+	colors := scale.Palette(256).Colors()
+	return func(value float64) tile {
+		share := min(max((value-h.Low)/(h.High-h.Low), 0), 1)
+		switch {
+		case math.IsNaN(share):
+			return tile{fill: gridColor}
+		case share < 0.55:
+			return tile{fill: colors[int(255*share)], ink: color.White}
+		}
+		return tile{fill: colors[int(255*share)]}
+	}
+}
+
 const (
-	mapRows               = 24
-	mapRowPitch           = 40
-	mapFoot     vg.Length = 40
+	tileWidth, tileHeight vg.Length = 42, 40
+	mapFoot, scaleWidth   vg.Length = 40, 80
 )
 
-// tile is one point of a heat map.
-type tile struct {
-	fill  color.NRGBA
-	marks []pen
-	words string
-}
-
-// mapSheets draws a heat map for each result that has two swept dimensions: the
-// view's axis across, and its panels down. It shows the winner and its margin, or
-// the rate where there is one variant.
-func (v *view) mapSheets(o Options) (sheets []sheet) {
-	for _, result := range resultsIn(v.panels) {
-		var rows []panel
-		for _, p := range v.panels {
-			for i, l := range p.layers {
-				if l.result == result {
-					rows = append(rows, panel{p.key, p.layers[i : i+1]})
-				}
-			}
+func (h HeatMap) sheet() sheet {
+	rowStyle, columnStyle := aligned(sansText(11, inkColor), draw.XRight, draw.YCenter), aligned(sansText(10.5, inkColor), draw.XCenter, draw.YTop)
+	rowLabels, left := fitAll(rowStyle, h.Rows, 280)
+	columnLabels, columnWidth := fitAll(columnStyle, h.Columns, 120)
+	rows, columns := vg.Length(len(h.Rows)), vg.Length(len(h.Columns))
+	var right, top vg.Length
+	shade := h.shading()
+	scaled := h.tile == nil
+	if scaled {
+		right, top = scaleWidth, 20
+		h.tile = func(row, column int) tile {
+			value, words := h.Cell(row, column)
+			t := shade(value)
+			t.words = words
+			return t
 		}
-		if len(rows) < 2 || !slices.ContainsFunc(rows, func(p panel) bool { return len(p.layers[0].Points) > 1 }) {
-			continue
-		}
-		s := sheet{name: v.name + "-map", subtitles: []string{machineLine(result, v.several)}}
-		tileAt := v.rateTiles(rows)
-		s.title, s.footnote = v.name+": "+v.q.title(rows[0].layers[0].Unit), "Darker is faster. A question mark is a rate that is unsettled."
-		if len(variantsIn(rows)) > 1 {
-			tileAt = v.winnerTiles(result, o)
-			s.title, s.legend = v.name+": the winner and its margin", v.legend(rows)
-			s.footnote = "A coloured tile has a winner, which beats every other variant by more than chance explains; the figure is its margin over the next. " +
-				"A grey tile marks the variants that cannot be told from the fastest. A question mark is a point at which some rate is unsettled."
-		}
-		s.footnote += " Drawn by atomstress."
-		var own []sheet
-		for part := range slices.Chunk(rows, mapRows) {
-			own = append(own, v.mapSheet(s, part, tileAt))
-		}
-		sheets = append(sheets, numbered(own)...)
 	}
-	return sheets
-}
-
-var unsettledTile = tile{fill: shadeColor, words: "?"}
-
-func (v *view) winnerTiles(result *analysis.Summary, o Options) func(layer, int) tile {
-	leads := analysis.Leads(o.narrow(result))
-	return func(l layer, i int) tile {
-		lead, contested := leads[l.keys[i]]
-		if !contested {
-			return tile{}
-		}
-		t := tile{fill: gridColor, words: "tie"}
-		for _, variant := range lead.Variants {
-			t.marks = append(t.marks, v.pens[variant])
-		}
-		switch margin := lead.Margin.Value; {
-		case len(t.marks) == 0:
-			return unsettledTile
-		case lead.Margin.Runs < 3:
-			t.words = "few runs"
-		case len(t.marks) == 1:
-			// A doubling is as deep as the colour goes.
-			t.fill = translucent(t.marks[0].color, uint8(0x30+0x68*math.Sqrt(min(1, math.Log2(margin)))))
-			if t.words = "+" + trimZeros(text.Number(math.Round(100*(margin-1)))) + "%"; margin >= 2 {
-				t.words = trimZeros(text.SI(margin)) + "×"
-			}
-		}
-		return t
+	size := vg.Point{X: min(columns*max(tileWidth, columnWidth), 1400), Y: min(rows*tileHeight, 960)}
+	if rows == columns && rows*tileHeight > 720 {
+		size = vg.Point{X: 720, Y: 720}
 	}
-}
-
-func (v *view) rateTiles(rows []panel) func(layer, int) tile {
-	var traces []trace
-	for _, p := range rows {
-		traces = append(traces, v.values(p)...)
-	}
-	low, high, _, _ := extent(traces)
-	return func(l layer, i int) tile {
-		m := l.Points[i].Variant(l.Variants[0])
-		switch {
-		case m == nil:
-			return tile{}
-		case l.Points[i].Unsettled(m.Variant) == m:
-			return unsettledTile
-		}
-		// The range is at least a fifth of the top, so that noise makes no pattern.
-		depth := 1 - (high-m.Throughput.Value)/max(high-low, high/5, 1)
-		return tile{fill: translucent(palette[1].color, uint8(0x10+0x90*depth)), words: text.SI(m.Throughput.Value)}
-	}
-}
-
-func (v *view) mapSheet(s sheet, rows []panel, tileAt func(layer, int) tile) sheet {
-	common, headings := settingsOf(rows)
-	s.subtitles = append(slices.Clip(s.subtitles), common)
-	headingStyle, stopStyle := aligned(sansText(11.5, inkColor), draw.XRight, draw.YCenter), aligned(sansText(10.5, inkColor), draw.XCenter, draw.YTop)
-	var inset, stopWidth vg.Length
-	for i := range headings {
-		headings[i] = fitText(headingStyle, headings[i], 280)
-		inset = max(inset, textWidth(headingStyle, headings[i])+8)
-	}
-	stops := v.stopsIn(rows...)
-	column := map[string]int{}
-	for i, stop := range stops {
-		column[stop], stops[i] = i, fitText(stopStyle, stop, 120)
-		stopWidth = max(stopWidth, textWidth(stopStyle, stops[i])+6)
-	}
-	columns := vg.Length(len(stops))
-	s.width, s.height = min(max(720, inset+columns*max(42, stopWidth)), 1500), mapRowPitch*vg.Length(len(rows))+mapFoot
+	s := sheet{title: h.Title, subtitles: h.Subtitles, footnote: h.Footnote, width: max(720, left+size.X+right), height: top + size.Y + mapFoot}
 	s.body = func(c draw.Canvas) {
-		c = draw.Crop(c, inset, 0, mapFoot, 0)
-		pitch := vg.Point{X: c.Size().X / columns, Y: c.Size().Y / vg.Length(len(rows))}
-		middle := func(column, row int) vg.Point {
-			return vg.Point{X: c.Min.X + pitch.X*(vg.Length(column)+0.5), Y: c.Max.Y - pitch.Y*(vg.Length(row)+0.5)}
+		c = draw.Crop(c, left, -right, mapFoot, -top)
+		pitch := vg.Point{X: c.Size().X / columns, Y: c.Size().Y / rows}
+		corner := func(row, column int) vg.Point {
+			return vg.Point{X: c.Min.X + pitch.X*vg.Length(column), Y: c.Max.Y - pitch.Y*vg.Length(row)}
 		}
-		for row, p := range rows {
-			c.FillText(headingStyle, vg.Point{X: c.Min.X - 8, Y: middle(0, row).Y}, headings[row])
-			for i, key := range p.layers[0].keys {
-				tileAt(p.layers[0], i).draw(c, middle(column[v.stopOf(key)], row), pitch)
-			}
+		h.drawTiles(c, corner, pitch)
+		h.drawGroups(c, corner)
+		for i := 0; i < len(rowLabels); i += stride(14, pitch.Y) {
+			c.FillText(rowStyle, corner(i, 0).Sub(vg.Point{X: 6, Y: pitch.Y / 2}), rowLabels[i])
 		}
-		for i := 0; i < len(stops); i += int(math.Ceil(float64(stopWidth/pitch.X) - 1e-6)) {
-			c.FillText(stopStyle, vg.Point{X: middle(i, 0).X, Y: c.Min.Y - 5}, stops[i])
+		for i := 0; i < len(columnLabels); i += stride(columnWidth, pitch.X) {
+			c.FillText(columnStyle, corner(len(h.Rows), i).Add(vg.Point{X: pitch.X / 2, Y: -5}), columnLabels[i])
 		}
-		c.FillText(aligned(sansText(11.5, inkColor), draw.XCenter, draw.YBottom), vg.Point{X: c.Center().X, Y: c.Min.Y - mapFoot + 2}, text.Plain(v.x))
+		c.FillText(aligned(sansText(11.5, inkColor), draw.XCenter, draw.YBottom), vg.Point{X: c.Center().X, Y: c.Min.Y - mapFoot + 2}, text.Plain(h.Across))
+		if scaled {
+			h.drawScale(draw.Crop(c, c.Size().X+14, 28, 0, 0), shade)
+		}
 	}
 	return s
 }
 
-// draw leaves out the words and the marks for which the tile is too narrow.
-func (t tile) draw(c draw.Canvas, middle, size vg.Point) {
-	half := size.Scale(0.5).Sub(vg.Point{X: min(1, size.X/10), Y: 1})
-	c.SetColor(t.fill)
-	c.Fill(vg.Rectangle{Min: middle.Sub(half), Max: middle.Add(half)}.Path())
-	if len(t.marks) > 0 {
-		pitch := min(11, (size.X-4)/vg.Length(len(t.marks)))
-		for i, p := range t.marks {
-			if pitch > 6 {
-				p.mark(c, middle.Add(vg.Point{X: pitch * (vg.Length(i) - vg.Length(len(t.marks)-1)/2), Y: 8}))
+// fitAll cuts labels to a width, and returns the room that the widest needs.
+func fitAll(style draw.TextStyle, labels []string, most vg.Length) (fitted []string, room vg.Length) {
+	for _, label := range labels {
+		label = fitText(style, label, most)
+		fitted, room = append(fitted, label), max(room, textWidth(style, label)+8)
+	}
+	return fitted, room
+}
+
+// stride is the least power of two of cells that gives a label its room.
+func stride(room, pitch vg.Length) int {
+	return 1 << int(max(0, math.Ceil(math.Log2(float64(room/pitch))-1e-6)))
+}
+
+func (h HeatMap) drawTiles(c draw.Canvas, corner func(row, column int) vg.Point, pitch vg.Point) {
+	if pitch.Y > 12 {
+		for row := range h.Rows {
+			for column := range h.Columns {
+				h.tile(row, column).draw(c, vg.Rectangle{Min: corner(row+1, column), Max: corner(row, column+1)})
 			}
 		}
-		middle.Y -= 6
+		return
 	}
-	if style := aligned(sansText(11, inkColor), draw.XCenter, draw.YCenter); style.Width(t.words) < size.X-2 {
+	// Hundreds of antialiased rectangles to a side are slow to draw, and leave seams.
+	pixels := c.Size().Scale(sheetDPI / vg.Inch)
+	picture := image.NewRGBA(image.Rect(0, 0, int(pixels.X), int(pixels.Y)))
+	width, height := picture.Rect.Dx(), picture.Rect.Dy()
+	for y := range height {
+		row := y * len(h.Rows) / height
+		if y > 0 && row == (y-1)*len(h.Rows)/height {
+			copy(picture.Pix[y*picture.Stride:], picture.Pix[(y-1)*picture.Stride:y*picture.Stride])
+			continue
+		}
+		for x := range width {
+			picture.Set(x, y, cmp.Or[color.Color](h.tile(row, x*len(h.Columns)/width).fill, color.White))
+		}
+	}
+	c.DrawImage(c.Rectangle, picture)
+}
+
+// draw leaves out the words and the marks for which the tile is too narrow.
+func (t tile) draw(c draw.Canvas, r vg.Rectangle) {
+	if t.fill == nil {
+		return
+	}
+	size, middle := r.Size(), r.Min.Add(r.Size().Scale(0.5))
+	gap := vg.Point{X: min(0.75, size.X/30), Y: min(0.75, size.Y/30)}
+	c.SetColor(t.fill)
+	c.Fill(vg.Rectangle{Min: r.Min.Add(gap), Max: r.Max.Sub(gap)}.Path())
+	if n := vg.Length(len(t.marks)); n > 0 && (size.X-4)/n > 6 {
+		// A mark has the colour of its tile, and shows only on white.
+		pitch := min(11, (size.X-4)/n)
+		c.SetColor(color.White)
+		c.Fill(vg.Rectangle{Min: middle.Add(vg.Point{X: -n*pitch/2 - 1, Y: 2}), Max: middle.Add(vg.Point{X: n*pitch/2 + 1, Y: 14})}.Path())
+		for i, p := range t.marks {
+			p.mark(c, middle.Add(vg.Point{X: pitch * (vg.Length(i) - (n-1)/2), Y: 8}))
+		}
+		middle.Y -= 7
+	}
+	if style := aligned(sansText(11, cmp.Or[color.Color](t.ink, inkColor)), draw.XCenter, draw.YCenter); style.Width(t.words) < size.X-2 {
 		c.FillText(style, middle, t.words)
 	}
+}
+
+// drawGroups outlines in white edged with black, to show on either end of the scale.
+func (h HeatMap) drawGroups(c draw.Canvas, corner func(row, column int) vg.Point) {
+	style := aligned(sansText(10, inkColor), draw.XCenter, draw.YBottom)
+	for _, g := range h.Groups {
+		r := vg.Rectangle{Min: corner(g.To, g.From), Max: corner(g.From, g.To)}
+		if r.Size().X > 10 {
+			for _, line := range []draw.LineStyle{{Color: color.Black, Width: 2}, {Color: color.White, Width: 1}} {
+				c.SetLineStyle(line)
+				c.Stroke(r.Path())
+			}
+		}
+		if name := text.Plain(g.Name); textWidth(style, name) < r.Size().X-4 {
+			c.FillText(style, vg.Point{X: (r.Min.X + r.Max.X) / 2, Y: c.Max.Y + 5}, name)
+		}
+	}
+}
+
+func (h HeatMap) drawScale(c draw.Canvas, shade func(float64) tile) {
+	const steps = 100
+	for i := range steps {
+		// Each step covers the rest of the one before, so that no seam shows.
+		share := float64(i) / steps
+		c.SetColor(shade(h.Low + share*(h.High-h.Low)).fill)
+		c.Fill(vg.Rectangle{Min: vg.Point{X: c.Min.X, Y: c.Y(share)}, Max: c.Max}.Path())
+	}
+	style := aligned(sansText(10.5, inkColor), draw.XLeft, draw.YCenter)
+	for _, v := range roundSteps(h.Low, h.High, min(8, max(3, int(c.Size().Y/24)))) {
+		c.FillText(style, vg.Point{X: c.Max.X + 4, Y: c.Y((v - h.Low) / (h.High - h.Low))}, trimZeros(text.SI(v)))
+	}
+	c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y + 13}, fitText(style, h.Unit, scaleWidth))
 }

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
@@ -17,9 +16,6 @@ import (
 // WriteHistory draws a "png" or "svg" figure for each curve of the trends into
 // dir, with a panel for each worker count. h heads the result that they follow.
 func WriteHistory(dir string, h results.Header, trends []compare.Trend, format string) (paths []string, err error) {
-	if format != "png" && format != "svg" {
-		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
-	}
 	var curves []results.Key
 	byCurve := map[results.Key][]compare.Trend{}
 	for _, t := range trends {
@@ -59,8 +55,8 @@ func historySheet(h results.Header, curve results.Key, trends []compare.Trend) s
 
 	s := sheet{
 		name: "history-" + curve.Scenario, title: curve.Scenario + ": change since the first day", width: width, height: vg.Length(rows) * panelHeight,
-		subtitles: []string{h.Machine.Class + datesOf(h.Days), analysis.Curve{Key: curve}.Setting()},
-		footnote:  "Each variant is taken against the yardstick of its own day, where there is one. Bands are the 95% intervals of each day's runs. Drawn by atomstress.",
+		subtitles: []string{h.Machine.Class + datesOf(h.Days), notableSettings(curve)},
+		footnote:  "Each variant is taken against the reference workload of its own day, where there is one. Bands are the 95% intervals of each day's runs. Drawn by atomstress.",
 	}
 	pens, panels := variantPens(variants), make([][]trace, len(counts))
 	drifts := make([][]string, len(counts))

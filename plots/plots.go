@@ -1,11 +1,13 @@
 // Package plots draws analysed results as PNG or SVG.
 //
 // A scenario gets one figure, with a panel for each parameter set, placement and
-// result, and further figures past six. Two swept dimensions add a heat map.
+// result, and further figures past six. Two swept dimensions add a heat map, and
+// several placements a figure of their ratios.
 package plots
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"os"
@@ -33,25 +35,16 @@ type Options struct {
 	// Overlay draws several results on the same axes, each with its own dashes,
 	// and not side by side.
 	Overlay bool
-	// Variants lists those to draw, parted by commas. Empty means all.
-	Variants string
+	// Variants lists those to draw. Empty means all.
+	Variants []string
 	// Title replaces that of every figure.
 	Title string
 	// Width and Height are in pixels. Without both, a figure is as large as it needs.
 	Width, Height int
 }
 
-func (o Options) variants() (names []string) {
-	for name := range strings.SplitSeq(o.Variants, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 func (o Options) shows(variant string) bool {
-	return len(o.variants()) == 0 || slices.Contains(o.variants(), variant)
+	return len(o.Variants) == 0 || slices.Contains(o.Variants, variant)
 }
 
 // narrow returns s with only the measurements of the variants that are shown.
@@ -63,6 +56,7 @@ func (o Options) narrow(s *analysis.Summary) *analysis.Summary {
 			points[n].Variants = slices.DeleteFunc(slices.Clone(p.Variants), func(m analysis.Measurement) bool { return !o.shows(m.Variant) })
 		}
 		narrowed.Curves[i].Points = points
+		narrowed.Curves[i].Variants = slices.DeleteFunc(slices.Clone(c.Variants), func(variant string) bool { return !o.shows(variant) })
 	}
 	return narrowed
 }
@@ -73,6 +67,9 @@ func (o Options) check(summaries []*analysis.Summary) error {
 	if sized := o.Width != 0 || o.Height != 0; sized && (min(o.Width, o.Height) < leastPixels || max(o.Width, o.Height) > mostPixels) {
 		return fmt.Errorf("a size of %dx%d is out of range: each side must be %d to %d pixels", o.Width, o.Height, leastPixels, mostPixels)
 	}
+	if o.Overlay && len(summaries) < 2 {
+		return errors.New("--overlay draws several results on the same axes; name another result, or leave it out")
+	}
 	var variants []string
 	for _, s := range summaries {
 		if o.PerCPU && s.Header.Machine.CPUs == 0 {
@@ -82,7 +79,7 @@ func (o Options) check(summaries []*analysis.Summary) error {
 			variants = append(variants, c.Variants...)
 		}
 	}
-	for _, name := range o.variants() {
+	for _, name := range o.Variants {
 		if !slices.Contains(variants, name) {
 			return fmt.Errorf("no variant %q was measured; choose from %s", name, listOnce(variants))
 		}
@@ -123,13 +120,11 @@ func Write(dir string, summaries []*analysis.Summary, o Options) (paths []string
 	return Save(dir, figures)
 }
 
-// Draw returns the figures. Results that hold no series give none. A metric that
-// is available nowhere is an error.
+// ErrAbsent is wrapped by the error for a metric that there is no figure of.
+var ErrAbsent = errors.New("is unavailable")
+
+// Draw returns the figures. Results that hold no series give none.
 func Draw(summaries []*analysis.Summary, o Options) ([]Figure, error) {
-	format := cmp.Or(o.Format, "png")
-	if format != "png" && format != "svg" {
-		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
-	}
 	q, err := quantityNamed(o.Metric)
 	if err != nil {
 		return nil, err
@@ -138,11 +133,11 @@ func Draw(summaries []*analysis.Summary, o Options) ([]Figure, error) {
 		return nil, err
 	}
 	sheets := scenarioSheets(summaries, q, o)
-	if q.metric != nil && len(sheets) == 0 {
-		return nil, fmt.Errorf("%s is unavailable: the sweep ran with --no-profile, or its machine or scenarios could not count it", q.metric.Title)
+	if q.metric != nil && len(sheets) == 0 && len(summaries) > 0 {
+		return nil, fmt.Errorf("%s %w: %s", q.metric.Title, ErrAbsent, summaries[0].WhyAbsent(*q.metric))
 	}
 	if q.metric == nil && cmp.Or(o.X, byWorkers) == byWorkers {
-		sheets = append(sheets, gainSheets(summaries)...)
+		sheets = append(sheets, gainSheets(summaries, o)...)
 	}
 	for i := range sheets {
 		s := &sheets[i]
@@ -150,11 +145,14 @@ func Draw(summaries []*analysis.Summary, o Options) ([]Figure, error) {
 			s.title, s.subtitles = o.Title, slices.Insert(s.subtitles, 0, s.title)
 		}
 	}
-	return renderSheets(sheets, format)
+	return renderSheets(sheets, cmp.Or(o.Format, "png"))
 }
 
 // renderSheets numbers the sheets that would share a name: lwlock, lwlock-2.
 func renderSheets(sheets []sheet, format string) ([]Figure, error) {
+	if format != "png" && format != "svg" {
+		return nil, fmt.Errorf("unknown format %q; choose png or svg", format)
+	}
 	figures := make([]Figure, len(sheets))
 	taken := map[string]bool{} // in lower case, for file systems that fold it
 	for i, s := range sheets {
@@ -190,7 +188,16 @@ func Save(dir string, figures []Figure) (paths []string, err error) {
 }
 
 // quantity is what the vertical axis shows: a metric, or throughput if that is nil.
-type quantity struct{ metric *analysis.Metric }
+type quantity struct {
+	metric *analysis.Metric
+	// A metric that is a latency shows only the measurements of one kind.
+	latency bool
+	kind    analysis.Latency
+}
+
+func (q quantity) only(kind analysis.Latency) quantity {
+	return quantity{new(q.metric.Of(kind)), true, kind}
+}
 
 func quantityNamed(name string) (quantity, error) {
 	if name == "" || name == "throughput" {
@@ -199,7 +206,7 @@ func quantityNamed(name string) (quantity, error) {
 	names := []string{"throughput"}
 	for _, metric := range analysis.Metrics() {
 		if metric.Name == name {
-			return quantity{&metric}, nil
+			return quantity{metric: &metric, latency: metric.IsLatency()}, nil
 		}
 		names = append(names, metric.Name)
 	}
@@ -210,7 +217,7 @@ func (q quantity) of(m *analysis.Measurement) analysis.Estimate {
 	if q.metric == nil {
 		return m.Throughput
 	}
-	if value, ok := m.Metrics[q.metric.Name]; ok {
+	if value, ok := m.Metrics[q.metric.Name]; ok && (!q.latency || m.Latency == q.kind) {
 		return analysis.Estimate{Value: value, Runs: 1}
 	}
 	return analysis.Estimate{}

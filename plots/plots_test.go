@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"image/png"
 	"io"
@@ -14,9 +15,6 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/recorder"
 	"pgregory.net/rapid"
 
 	"github.com/atomstress/atomstress/analysis"
@@ -88,8 +86,11 @@ func TestAServerFigureSaysWhatItShows(t *testing.T) {
 	wantTexts(t, texts["lwlock.svg"], `<b>&"=1+1\x01`, "using 144 of 384 CPUs, 4 of 4 sockets", "reads=90", "tuned", "ratio to reread",
 		"operations per second", "10M", "432", "2 sockets", "all threads", "workers > CPUs", "12 runs")
 	wantTexts(t, texts["fetch-or.svg"], "operations per second (log scale)", "20M")
+	if all := strings.Join(texts["lwlock.svg"], "|"); strings.Contains(all, "sched=") || strings.Contains(all, "think=") {
+		t.Errorf("defaults are named in %s", all)
+	}
 	if slices.Contains(texts["lwlock.svg"], results.Yardstick) {
-		t.Error("the yardstick is drawn as a contestant")
+		t.Error("the reference workload is drawn as a variant")
 	}
 }
 
@@ -100,10 +101,11 @@ func TestPanelsSpillIntoNumberedFiles(t *testing.T) {
 	for _, test := range []struct{ places, files int }{{2, 1}, {3, 2}, {4, 3}} {
 		e.Places = []string{"cores", "spread", "compact", "none"}[:test.places]
 		names, texts := drawnAsSVG(t, Options{}, spec)
-		if !slices.Equal(names, append([]string{"lwlock.svg", "lwlock-2.svg", "lwlock-3.svg"}[:test.files], "lwlock-map.svg")) {
+		if !slices.Equal(names, append([]string{"lwlock.svg", "lwlock-2.svg", "lwlock-3.svg"}[:test.files], "lwlock-placements.svg", "lwlock-placements-2.svg", "lwlock-placements-3.svg", "lwlock-map.svg")) {
 			t.Errorf("%d placements gave %q", test.places, names)
 		}
 		wantTexts(t, texts[names[test.files-1]], "reads=90", "place=cores", "place=spread")
+		wantTexts(t, texts["lwlock-placements.svg"], "ratio to place=cores", "tuned place=spread")
 	}
 }
 
@@ -132,14 +134,14 @@ func TestEveryMetricDrawsOrIsUnavailable(t *testing.T) {
 	spec := testutil.Small(1)
 	spec.Profiles = true
 	for _, m := range analysis.Metrics() {
-		if slices.Contains([]string{"cycles", "cache-misses", "socket-fairness", "allocs", "alloc-bytes", "hit-rate"}, m.Name) {
-			if _, err := Draw(summariesOf(spec), Options{Metric: m.Name}); err == nil || !strings.Contains(err.Error(), "unavailable") {
+		if slices.Contains([]string{"cycles", "cache-misses", "socket-fairness", "allocs", "alloc-bytes", "hit-rate", analysis.CommandCPU, analysis.PeakMemory}, m.Name) {
+			if _, err := Draw(summariesOf(spec), Options{Metric: m.Name}); !errors.Is(err, ErrAbsent) {
 				t.Errorf("%s gave %v", m.Name, err)
 			}
 			continue
 		}
 		_, texts := drawnAsSVG(t, Options{Metric: m.Name}, spec)
-		wantTexts(t, texts["lwlock-"+m.Name+".svg"], m.Title)
+		wantTexts(t, texts["lwlock-"+m.Name+".svg"], m.Of(analysis.OperationTime).Title)
 	}
 }
 
@@ -224,25 +226,39 @@ func TestPensAreDistinctAndStable(t *testing.T) {
 	}
 }
 
-func TestChartsAboveOneAnotherLineUp(t *testing.T) {
-	x := countAxis("workers", []float64{1, 2, 8192}, nil, 300)
-	bare := x
-	bare.label, bare.ticks = "", unlabelled(x.ticks)
-	c := draw.NewCanvas(new(recorder.Canvas), 360, 200)
-	upper := chart{x: bare, y: valueAxis("rate", nil, quantity{}.format)}.draw(c)
-	lower := chart{x: x, y: ratioAxis("ratio", nil)}.draw(c)
-	if math.Abs(float64(upper.Min.X-lower.Min.X)) > 0.01 || upper.Max.X != lower.Max.X || upper.Max.X != vg.Length(360) {
-		t.Errorf("the data lie in %v and %v", upper.Rectangle, lower.Rectangle)
+func TestWaitsAndWholeOperationsGetFiguresOfTheirOwn(t *testing.T) {
+	spec := testutil.Small(1)
+	spec.Profiles = true
+	r := spec.Result()
+	for i, p := range r.Profiles {
+		r.Profiles[i].Wait = p.Variant != "tuned"
+	}
+	figures, err := Draw([]*analysis.Summary{analysis.Summarize(r)}, Options{Format: "svg", Metric: "p99"})
+	if err != nil || len(figures) != 2 || figures[0].Title != "lwlock: p99 wait" || figures[1].Title != "lwlock: p99 operation time" {
+		t.Fatalf("got %d figures, %v", len(figures), err)
 	}
 }
 
-func TestALogarithmicChartFillsItsRoom(t *testing.T) {
-	c := draw.NewCanvas(new(recorder.Canvas), 360, 200)
-	steep := []trace{{samples: []sample{{1, analysis.Estimate{Value: 1e3, Runs: 1}}, {2, analysis.Estimate{Value: 2e8, Runs: 1}}}}}
-	x := countAxis("workers", []float64{1, 2}, nil, 300)
-	logarithmic := chart{x: x, y: valueAxis("rate", steep, quantity{}.format)}
-	if got, want := logarithmic.draw(c), (chart{x: x, y: valueAxis("rate", nil, quantity{}.format)}).draw(c); !logarithmic.y.log || got.Rectangle != want.Rectangle {
-		t.Errorf("the data lie in %v, and on a linear axis in %v", got.Rectangle, want.Rectangle)
+// A dense map is painted as one image, and a sparse one tile by tile.
+func TestAHeatMapGetsLighterWithItsValues(t *testing.T) {
+	for _, side := range []int{4, 384} {
+		labels := make([]string, side)
+		data, err := HeatMap{Rows: labels, Columns: labels, High: 3, Cell: func(_, column int) (float64, string) { return float64(4 * column / side), "" }}.PNG()
+		if err != nil {
+			t.Fatal(err)
+		}
+		picture, err := png.Decode(bytes.NewReader(data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		size, last := picture.Bounds().Size(), uint32(0)
+		for quarter := range 4 {
+			_, green, _, _ := picture.At(size.X*(3+4*quarter)/20, size.Y*5/11).RGBA()
+			if quarter > 0 && green < last+0x800 || green == 0xffff {
+				t.Errorf("of %d columns, quarter %d has green %#x after %#x", side, quarter, green, last)
+			}
+			last = green
+		}
 	}
 }
 
@@ -267,11 +283,11 @@ func TestAParameterAsTheAxis(t *testing.T) {
 		t.Fatal(names)
 	}
 	wantTexts(t, texts[names[0]], "spin (log scale)", "workers=4", "tuned:wakeup=once")
-	if got := strings.Join(texts[names[1]], "|"); !strings.Contains(got, "|workers=1|tie|tie|tie|workers=4|3×|+20%|+50%|1|10|100|spin|") {
+	if got := strings.Join(texts[names[1]], "|"); !strings.Contains(got, "|tie|tie|tie|+200%|+20%|+50%|workers=1|workers=4|1|10|100|spin|") {
 		t.Error(got)
 	}
-	_, texts = drawnAsSVG(t, Options{Variants: " tuned:wakeup=once", Title: "Mine"}, crossing())
-	if got := strings.Join(texts["lwlock-map.svg"], "|"); !strings.HasPrefix(got, "Mine|") || !strings.Contains(got, "|spin=100|6.00M|9.00M|spin=1|6.00M|2.00M|") || count(texts["lwlock.svg"], "reread") > 0 {
+	_, texts = drawnAsSVG(t, Options{Variants: []string{"tuned:wakeup=once"}, Title: "Mine"}, crossing())
+	if got := strings.Join(texts["lwlock-map.svg"], "|"); !strings.HasPrefix(got, "Mine|") || !strings.Contains(got, "|6.00M|9.00M|6.00M|2.00M|6.00M|5.00M|spin=100|spin=1|") || count(texts["lwlock.svg"], "reread") > 0 {
 		t.Error(got)
 	}
 	alone := crossing()
@@ -279,7 +295,7 @@ func TestAParameterAsTheAxis(t *testing.T) {
 	_, texts = drawnAsSVG(t, Options{}, alone)
 	wantTexts(t, texts["lwlock.svg"], "spin (log scale)")
 
-	for want, o := range map[string]Options{"per-cpu, spin, workers": {X: "reads"}, "reread, tuned:wakeup=once": {Variants: "tuned"}, "300 to 8000": {Width: 900}} {
+	for want, o := range map[string]Options{"per-cpu, spin, workers": {X: "reads"}, "reread, tuned:wakeup=once": {Variants: []string{"tuned"}}, "--overlay": {Overlay: true}, "300 to 8000": {Width: 900}} {
 		if _, err := Draw(summariesOf(crossing()), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v", o, err)
 		}
@@ -325,9 +341,9 @@ func TestAnyReadableResultDraws(t *testing.T) {
 				})
 			}
 			summaries = append(summaries, analysis.Summarize(r))
-			analysis.Conclusions(summaries[len(summaries)-1])
+			analysis.Findings(summaries[len(summaries)-1])
 		}
-		o := Options{Format: "svg", PerCPU: rapid.Bool().Draw(t, "per CPU"), Overlay: rapid.Bool().Draw(t, "overlay")}
+		o := Options{Format: "svg", PerCPU: rapid.Bool().Draw(t, "per CPU"), Overlay: len(summaries) > 1 && rapid.Bool().Draw(t, "overlay")}
 		if len(stopsOn(summaries, "pgbench", "n")) > 1 && rapid.Bool().Draw(t, "by n") {
 			o.X = "n"
 		}

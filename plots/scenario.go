@@ -29,6 +29,10 @@ func scenariosIn(summaries []*analysis.Summary) (names []string) {
 }
 
 func scenarioSheets(summaries []*analysis.Summary, q quantity, o Options) (sheets []sheet) {
+	if q.latency && q.kind == "" {
+		// Waits and whole operations must not share an axis.
+		return append(scenarioSheets(summaries, q.only(analysis.Wait), o), scenarioSheets(summaries, q.only(analysis.OperationTime), o)...)
+	}
 	for _, scenario := range scenariosIn(summaries) {
 		v := newView(summaries, scenario, cmp.Or(o.X, byWorkers), q, o)
 		if v.x != byWorkers && len(v.stops) < 2 {
@@ -45,6 +49,9 @@ func scenarioSheets(summaries []*analysis.Summary, q quantity, o Options) (sheet
 			continue
 		}
 		own := v.sheets()
+		if q.metric == nil && v.x == byWorkers {
+			own = append(own, v.placementSheets(o)...)
+		}
 		if q.metric == nil {
 			own = append(own, mapped.mapSheets(o)...)
 		}
@@ -165,12 +172,18 @@ func (v *view) legend(panels []panel) (keys []legendKey) {
 // travels without its table.
 func (v *view) footnote(panels []panel) string {
 	var runs []int
-	unsettled := false
+	changing := false
 	doubts := distinct(panels, func(l layer) (doubts []string) {
 		for _, p := range l.Points {
 			for _, m := range p.Variants {
-				runs, doubts = append(runs, m.Throughput.Runs), append(doubts, m.Doubts...)
-				unsettled = unsettled || p.Unsettled(m.Variant) != nil
+				if !slices.Contains(l.Variants, m.Variant) {
+					continue
+				}
+				runs = append(runs, m.Throughput.Runs)
+				for _, doubt := range m.Doubts {
+					doubts = append(doubts, analysis.DoubtText(doubt))
+				}
+				changing = changing || m.Unsettled
 			}
 		}
 		return doubts
@@ -180,17 +193,22 @@ func (v *view) footnote(panels []panel) string {
 	if fewest := slices.Min(append(runs, most)); fewest < most {
 		count = fmt.Sprintf("%d to %s", fewest, count)
 	}
-	note := "Total operations over total time in " + count + " runs, with 95% intervals. Ratios are of variants that took turns within each run."
+	note := "Total operations over total time in " + count + " runs, with 95% intervals. Variants were interleaved within each run."
 	switch {
+	case v.q.latency:
+		note = v.q.kind.Meaning() + " No intervals."
 	case v.q.metric != nil:
-		note = "Counted apart from the timing. No intervals."
+		note = "Metrics have no intervals."
 	case slices.ContainsFunc(resultsIn(panels), func(s *analysis.Summary) bool { return s.Header.Plan.Sequential }):
 		note = "Total operations over total time in " + count + " repeats, with 95% intervals. Go benchmarks are not interleaved, so a drift of the machine can pass for a difference."
 	case most == 1:
 		note = "One run at each point, so no intervals."
 	}
-	if unsettled && v.q.metric == nil {
-		note += " A question mark is a rate that is unsettled, and gives no ratio."
+	if changing && v.q.metric == nil {
+		note += " A question mark is a rate that was still changing, and gives no ratio."
+	}
+	if rates := resultsIn(panels)[0].RateNote(); rates != "" && v.q.metric == nil {
+		note += " " + rates
 	}
 	if len(doubts) > 0 {
 		note += " Doubts at some points: " + strings.Join(doubts, "; ") + "."

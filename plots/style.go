@@ -64,7 +64,14 @@ func fitText(style draw.TextStyle, s string, width vg.Length) string {
 
 // wrapText breaks s into at most maxLines lines no wider than width.
 func wrapText(style draw.TextStyle, s string, width vg.Length, maxLines int) []string {
-	lines := text.Wrap(text.Plain(s), func(line string) bool { return textWidth(style, line) <= width })
+	var lines []string
+	for _, word := range strings.Fields(text.Plain(s)) {
+		if last := len(lines) - 1; last >= 0 && textWidth(style, lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
 	if len(lines) > maxLines {
 		lines = lines[:maxLines]
 		lines[maxLines-1] += " …"
@@ -78,8 +85,8 @@ func wrapText(style draw.TextStyle, s string, width vg.Length, maxLines int) []s
 // marker is a regular polygon, or a star if its every other corner is drawn in.
 type marker struct {
 	corners int
-	// turn is in degrees from a corner pointing up.
-	turn, radius, waist float64
+	// angle is in degrees from a corner pointing up.
+	angle, radius, waist float64
 }
 
 // pen is how one line and its points are drawn. A zero marker draws no points.
@@ -175,7 +182,7 @@ func (p pen) mark(c draw.Canvas, at vg.Point) {
 	}
 	var outline vg.Path
 	for i := range m.corners {
-		sin, cos := math.Sincos(m.turn*math.Pi/180 + 2*math.Pi*float64(i)/float64(m.corners))
+		sin, cos := math.Sincos(m.angle*math.Pi/180 + 2*math.Pi*float64(i)/float64(m.corners))
 		radius := 0.85 * m.radius
 		if i%2 == 1 {
 			radius *= m.waist

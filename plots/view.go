@@ -243,10 +243,15 @@ func (v *view) stopsIn(panels ...panel) []string {
 
 // bars reports that no panel has a curve to draw.
 func (v *view) bars() bool {
-	return !slices.ContainsFunc(v.panels, func(p panel) bool { return len(v.stopsIn(p)) > 1 })
+	return !v.perCPU && !slices.ContainsFunc(v.panels, func(p panel) bool { return len(v.stopsIn(p)) > 1 })
 }
 
-// settingsOf parts the settings that all the panels share from each one's own.
+// notableSettings leaves out those of k's settings that are the default.
+func notableSettings(k results.Key) string {
+	return strings.TrimSpace(strings.TrimPrefix(analysis.Heading(k), k.Scenario))
+}
+
+// settingsOf parts the settings that all the panels share, less the defaults, from each one's own.
 func settingsOf(panels []panel) (common string, own []string) {
 	uses := map[string]int{}
 	for _, p := range panels {
@@ -255,7 +260,9 @@ func settingsOf(panels []panel) (common string, own []string) {
 		}
 	}
 	pick := func(p panel, shared bool) string {
-		return strings.Join(slices.DeleteFunc(settingsIn(p.key), func(word string) bool { return (uses[word] >= len(panels)) != shared }), " ")
+		return strings.Join(slices.DeleteFunc(settingsIn(p.key), func(word string) bool {
+			return (uses[word] >= len(panels)) != shared || shared && analysis.IsDefault(p.key.Scenario, word)
+		}), " ")
 	}
 	for _, p := range panels {
 		heading := pick(p, false)

@@ -1,14 +1,10 @@
 package c2c
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"image/png"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -94,42 +90,6 @@ func TestSummaryAndJSON(t *testing.T) {
 	}
 	if !slices.Equal(got.CPUs[:3], []int{0, 32, 1}) || got.NS[0][0] != nil || *got.NS[0][1] != 10 || *got.NS[63][0] != 200 {
 		t.Errorf("matrix %.200s", data)
-	}
-}
-
-// Run with -artifacts to look at the pictures.
-func TestHeatMapGetsLighterWithDistance(t *testing.T) {
-	for name, c := range map[string]struct {
-		machine *machine.Machine
-		// columns are ever farther from the first CPU.
-		columns []int
-	}{
-		"128.png": {server(2, 32, 2), []int{1, 5, 40, 100}},
-		"16.png":  {server(2, 4, 2), []int{1, 3, 12}},
-		"2.png":   {server(1, 2, 1), []int{1}},
-	} {
-		matrix := invented(c.machine, 0.1)
-		if name == "128.png" {
-			matrix.set(90, 7, 1e6) // One disturbed pair must not flatten the rest.
-		}
-		data, err := matrix.Analyze().PNG("invented figures, for a test")
-		if err != nil {
-			t.Fatal(err)
-		}
-		picture, err := png.Decode(bytes.NewReader(data))
-		if err := errors.Join(err, os.WriteFile(filepath.Join(t.ArtifactDir(), name), data, 0o666)); err != nil {
-			t.Fatal(err)
-		}
-		last := uint32(0)
-		// A cell's outlines are at its edges, and its figure in its middle.
-		inside := func(i int) int { return (5*i+1)*mapArea.Dx()/len(matrix.CPUs)/5 + 5 }
-		for _, column := range c.columns {
-			_, green, _, _ := picture.At(mapArea.Min.X+inside(column), mapArea.Min.Y+inside(0)).RGBA()
-			if green < last+0x800 || green == 0xffff {
-				t.Errorf("%s: column %d has green %#x after %#x", name, column, green, last)
-			}
-			last = green
-		}
 	}
 }
 

@@ -32,7 +32,7 @@ func Bench(w io.Writer, s *analysis.Summary) error {
 	writer := benchfmt.NewWriter(out)
 	for _, c := range s.Curves {
 		for _, p := range c.Points {
-			for _, m := range withYardstick(p) {
+			for _, m := range withReferenceWorkload(p) {
 				line.Name = benchName(c, m.Variant, p.Workers)
 				for run, rate := range m.Rates {
 					line.Values = nil
@@ -68,8 +68,11 @@ func benchName(c analysis.Curve, variant string, workers int) benchfmt.Name {
 func benchMetrics(m analysis.Measurement) (values []benchfmt.Value) {
 	for _, metric := range analysis.Metrics() {
 		unit := metric.Name
-		if metric.Unit == "ns" {
-			unit += "-ns"
+		if metric.IsLatency() && m.Latency == analysis.Wait {
+			unit += "-wait" // or benchstat would compare it with the time of whole operations
+		}
+		if metric.Unit == "ns" || metric.Unit == "bytes" {
+			unit += "-" + metric.Unit
 		}
 		if strings.HasSuffix(metric.Title, " per operation") {
 			unit += "/op"

@@ -6,45 +6,50 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/results"
 )
 
 const (
-	mostFindings, mostRoles = 6, 3
+	mostFindings, mostRoles = 7, 3
 	// findingLines is the most that the sentences may take, and leastFindingLines
 	// what a long table must leave them.
-	findingLines, leastFindingLines = 12, 6
+	findingLines, leastFindingLines = 14, 8
 
-	briefKey = "Rates, and below each the ratios to it; ± is the 95% interval, and * a difference beyond chance."
+	briefKey = "Under each rate are the ratios to it. ± is the 95% interval; * marks a difference beyond chance."
 )
 
 // Brief prints the chief findings and one compact table, in at most so many
-// lines. That must be 16 or more.
+// lines, or 18 if that is more.
 func Brief(w io.Writer, s *analysis.Summary, most int) error {
-	const frame = 3 // a blank line, the key, and what is left out
-	findings := analysis.Findings(s)
+	const frame = 4 // a blank line, the key, a note on the rates, and what is left out
+	most = max(most, 18)
 	curves := slices.DeleteFunc(slices.Clone(s.Curves), func(c analysis.Curve) bool { return len(c.Variants) == 0 })
 	room := min(findingLines, max(leastFindingLines, most-frame-rowsFor(curves)))
 	var lines []string
-	for _, f := range findings[:min(len(findings), mostFindings)] {
+	var findings []analysis.Finding
+	for _, f := range analysis.Findings(s) {
 		paragraph := Paragraph(f.Text, 4)
-		if len(lines)+len(paragraph) > room {
+		if len(lines)+len(paragraph) > room || len(findings) == mostFindings {
 			break
 		}
-		lines = append(lines, paragraph...)
+		lines, findings = append(lines, paragraph...), append(findings, f)
 	}
-	if len(curves) == 0 {
-		return writeLines(w, lines)
+	out := strings.Join(lines, "\n") + "\n"
+	if len(curves) > 0 {
+		compact, cells := compactTable(tellingCurves(curves, findings, most-frame-len(lines)), findings, s.Header.Machine.CPUs)
+		out += "\n" + compact.String() + briefKey + "\n"
+		if note := s.RateNote(); note != "" {
+			out += note + "\n"
+		}
+		if all := measurementsIn(curves); cells < all {
+			out += fmt.Sprintf("These are %d of the %d figures.\n", cells, all)
+		}
 	}
-	shown := tellingCurves(curves, findings, most-frame-len(lines))
-	rows, cells := compactRows(shown, s.Header.Machine.CPUs)
-	lines = slices.Concat(lines, []string{""}, rows, []string{briefKey})
-	if all := measurementsIn(curves); cells < all {
-		lines = append(lines, fmt.Sprintf("These are %d of the %d figures.", cells, all))
-	}
-	return writeLines(w, lines)
+	_, err := io.WriteString(w, out)
+	return err
 }
 
 func measurementsIn(curves []analysis.Curve) (n int) {
@@ -143,29 +148,42 @@ func effect(m analysis.Measurement) float64 {
 	return max(math.Log(m.Ratio.Low), -math.Log(m.Ratio.High))
 }
 
-// tellingPoints returns the positions of at most so many of c's points: where the
-// variants differ most, the ends, the full machine, and others evenly between.
-func tellingPoints(c analysis.Curve, cpus, most int) []int {
-	clearest, largest, last := 0, 0.0, len(c.Points)-1
-	for i, p := range c.Points {
-		for _, m := range p.Variants {
-			if effect(m) > largest {
-				clearest, largest = i, effect(m)
-			}
+// tellingPoints returns at most so many of c's points: those that the findings quote,
+// with both sides of a boundary or neither, then the first, the full machine, the
+// clearest difference, and others evenly between.
+func tellingPoints(c analysis.Curve, findings []analysis.Finding, cpus, most int) []analysis.Point {
+	var wanted [][]int
+	for _, f := range findings {
+		if f.Curve.Scenario == c.Scenario && f.Curve.Params == c.Params {
+			wanted = append(wanted, f.Workers)
 		}
 	}
-	wanted := []int{clearest, 0, last, slices.IndexFunc(c.Points, func(p analysis.Point) bool { return p.Workers == cpus })}
-	for parts := 2; parts <= 2*most; parts++ {
-		for part := 1; part < parts; part++ {
-			wanted = append(wanted, part*last/parts)
+	clearest := slices.MaxFunc(c.Points, func(a, b analysis.Point) int { return cmp.Compare(largestEffect(a, cpus), largestEffect(b, cpus)) })
+	wanted = append(wanted, []int{c.Points[0].Workers}, []int{cpus}, []int{clearest.Workers})
+	for parts := 1; parts <= 2*most; parts++ {
+		for part := 1; part <= parts; part++ {
+			wanted = append(wanted, []int{c.Points[part*(len(c.Points)-1)/parts].Workers})
 		}
 	}
-	var picked []int
-	for _, i := range wanted {
-		if i >= 0 && len(picked) < most && !slices.Contains(picked, i) {
-			picked = append(picked, i)
+	var counts []int
+	var picked []analysis.Point
+	for _, more := range wanted {
+		grown := slices.DeleteFunc(slices.Clone(c.Points), func(p analysis.Point) bool {
+			return !slices.Contains(counts, p.Workers) && !slices.Contains(more, p.Workers)
+		})
+		if len(grown) <= most {
+			counts, picked = append(counts, more...), grown
 		}
 	}
-	slices.Sort(picked)
 	return picked
+}
+
+// largestEffect is zero with more workers than CPUs, which few would run.
+func largestEffect(p analysis.Point, cpus int) (largest float64) {
+	for _, m := range p.Variants {
+		if cpus == 0 || p.Workers <= cpus {
+			largest = max(largest, effect(m))
+		}
+	}
+	return largest
 }

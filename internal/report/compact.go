@@ -9,43 +9,49 @@ import (
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-const widestLabel, cellWidth = 40, 15
+// cellWidth includes the gap before a cell.
+const widestLabel, cellWidth = 40, 16
 
-// compactRows gives each curve a heading of worker counts and a row for each
+// compactTable gives each curve a heading of worker counts and a row for each
 // variant, and counts the figures. Curves of one variant share a heading.
-func compactRows(curves []analysis.Curve, cpus int) (rows []string, figures int) {
+func compactTable(curves []analysis.Curve, findings []analysis.Finding, cpus int) (t *text.Table, figures int) {
 	width := 0
 	for _, c := range curves {
 		for _, label := range labels(c) {
-			width = max(width, min(text.Width(label), widestLabel))
+			width = max(width, text.Width(label))
 		}
 	}
+	columns := (text.LineWidth - width) / cellWidth
+	t = text.NewTable(append([]text.Column{text.Left("")}, slices.Repeat([]text.Column{text.Right("")}, columns)...)...)
+	var heading analysis.Curve
 	for i, c := range curves {
-		lines := labels(c)
-		for n, label := range lines {
-			lines[n] = text.Pad(text.Clip(label, width), -width)
+		var rows [][]string
+		for _, label := range labels(c) {
+			rows = append(rows, []string{label})
 		}
-		for _, at := range tellingPoints(c, cpus, (lineWidth-width)/cellWidth) {
-			p := c.Points[at]
-			lines[0] += text.Pad(text.Count(p.Workers, "worker")+" ", cellWidth)
+		headed := i == 0 || !continues(c, curves[i-1])
+		if headed {
+			heading = c
+		}
+		for _, shown := range tellingPoints(heading, findings, cpus, columns) {
+			p := c.Points[slices.IndexFunc(c.Points, func(p analysis.Point) bool { return p.Workers == shown.Workers })]
+			rows[0] = append(rows[0], text.Count(p.Workers, "worker")+" ")
 			for n, r := range rowsOf(c) {
-				cell := ""
-				if m := p.Variant(r.variant); m != nil && r.role != "" {
-					cell = roleCell(*m, r.role)
+				cell := "not measured "
+				if m := p.Variant(r.variant); r.role != "" {
+					cell = roleCell(m, r.role)
 				} else if m != nil {
-					cell, figures = compactCell(p, *m, n == 0), figures+1
+					cell, figures = compactCell(p, m), figures+1
 				}
-				lines[n+1] += text.Pad(text.Clip(cell, cellWidth-1), cellWidth)
+				rows[n+1] = append(rows[n+1], text.Clip(cell, cellWidth-2))
 			}
 		}
-		if i > 0 && continues(c, curves[i-1]) {
-			lines = lines[1:]
+		if !headed {
+			rows = rows[1:]
 		}
-		for _, line := range lines {
-			rows = append(rows, strings.TrimRight(line, " "))
-		}
+		t.Rows = append(t.Rows, rows...)
 	}
-	return rows, figures
+	return t, figures
 }
 
 // labels returns the first column of c's heading and rows.
@@ -62,40 +68,37 @@ func labels(c analysis.Curve) []string {
 		labels[0], labels[1] = c.Scenario+", "+c.Variants[0], "  "+setting
 	}
 	for i := range labels {
-		labels[i] = text.Plain(labels[i])
+		labels[i] = text.Clip(text.Plain(labels[i]), widestLabel)
 	}
 	return labels
 }
 
-func roleCell(m analysis.Measurement, name string) string {
-	at := slices.IndexFunc(m.Roles, func(role analysis.Role) bool { return role.Name == name })
-	if at < 0 || m.Unsettled {
+func roleCell(m *analysis.Measurement, name string) string {
+	if m == nil || m.Unsettled {
 		return ""
 	}
-	rate := m.Roles[at].Throughput
-	return text.SI(rate.Value) + "/s" + reach(rate) + " "
+	for _, role := range m.Roles {
+		if role.Name == name {
+			return text.SI(role.Throughput.Value) + "/s" + reach(role.Throughput) + " "
+		}
+	}
+	return ""
 }
 
-func compactCell(p analysis.Point, m analysis.Measurement, reference bool) string {
-	if trend := m.Trend.Value; m.Unsettled && trend < 1.995 {
-		return fmt.Sprintf("%s %+.0f%%", unsettled, 100*(trend-1))
-	} else if m.Unsettled && trend < 99 {
-		return fmt.Sprintf("%s %.2gx", unsettled, trend)
+// compactCell gives m's rate where it has no ratio that means anything.
+func compactCell(p analysis.Point, m *analysis.Measurement) string {
+	switch {
+	case m.Unsettled:
+		return "still changing"
+	case !m.Ratio.Known() || p.Unsettled(m.Variant) != nil:
+		return text.SI(m.Throughput.Value) + "/s" + reach(m.Throughput) + " "
+	case m.Differs:
+		return text.Ratio(m.Ratio.Value) + reach(m.Ratio) + "*"
 	}
-	if p.Unsettled(m.Variant) != nil {
-		return unsettled + " "
-	}
-	e, figure, mark := m.Ratio, text.Ratio(m.Ratio.Value), " "
-	if reference || !e.Known() {
-		e, figure = m.Throughput, text.SI(m.Throughput.Value)+"/s"
-	}
-	if m.Differs {
-		mark = "*"
-	}
-	return figure + reach(e) + mark
+	return text.Ratio(m.Ratio.Value) + reach(m.Ratio) + " "
 }
 
-// reach gives the wider side of e's interval, in six columns.
+// reach gives the wider side of e's interval.
 func reach(e analysis.Estimate) string {
 	switch percent := 100 * max(e.High/e.Value-1, 1-e.Low/e.Value); {
 	case !e.HasInterval() || e.Value == 0:
@@ -103,7 +106,7 @@ func reach(e analysis.Estimate) string {
 	case percent < 9.95:
 		return fmt.Sprintf(" ±%.1f%%", percent)
 	case percent < 999:
-		return text.Pad(fmt.Sprintf("±%.0f%%", percent), 6)
+		return fmt.Sprintf(" ±%.0f%%", percent)
 	}
-	return "  wide"
+	return " noisy"
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-// CSV writes a row for each variant at each point, the yardstick included. A
-// figure that does not exist is an empty cell.
+// CSV writes a row for each variant at each point, the reference workload included.
+// A figure that does not exist is an empty cell.
 func CSV(w io.Writer, s *analysis.Summary) error {
 	head := strings.Split("scenario,params,place,sched,workers,variant,ops_per_sec,low,high,ratio,ratio_low,ratio_high,"+
 		"mem,reference,differs,runs,idle,doubts,label,hottest_lock,hottest_site", ",")
@@ -20,13 +20,16 @@ func CSV(w io.Writer, s *analysis.Summary) error {
 	for _, metric := range metrics {
 		head = append(head, columnName(metric))
 	}
-	rows := [][]string{head}
+	rows := [][]string{append(head, "latency_of")}
 	for _, c := range s.Curves {
 		for _, p := range c.Points {
-			for _, m := range withYardstick(p) {
+			for _, m := range withReferenceWorkload(p) {
 				ratio, reference, differs := m.Ratio, "", ""
+				if p.Judged(m.Variant) {
+					differs = strconv.FormatBool(m.Differs)
+				}
 				if ratio.Known() {
-					reference, differs = c.Variants[0], strconv.FormatBool(m.Differs)
+					reference = c.Variants[0]
 				} else if len(c.Variants) > 0 && m.Variant == c.Variants[0] {
 					ratio, reference = analysis.Estimate{Value: 1, Low: 1, High: 1}, m.Variant
 				}
@@ -44,6 +47,7 @@ func CSV(w io.Writer, s *analysis.Summary) error {
 					}
 					row = append(row, cell)
 				}
+				row = append(row, string(m.Latency))
 				for i := range row {
 					row[i] = text.Cell(row[i]) // no figure here is negative
 				}
@@ -62,7 +66,7 @@ func columnName(m analysis.Metric) string {
 	return name
 }
 
-func withYardstick(p analysis.Point) []analysis.Measurement {
+func withReferenceWorkload(p analysis.Point) []analysis.Measurement {
 	if p.Yardstick == nil {
 		return p.Variants
 	}

@@ -20,7 +20,7 @@ func Doubts(s *analysis.Summary) string {
 			here, rounds := map[string]bool{}, 0
 			for _, m := range p.Variants {
 				for _, doubt := range m.Doubts {
-					here[doubt] = true
+					here[analysis.DoubtText(doubt)] = true
 				}
 				rounds = max(rounds, m.SetAside) // A round is set aside for all its variants.
 				if m.Idle > 0 {
@@ -35,7 +35,7 @@ func Doubts(s *analysis.Summary) string {
 	}
 	var phrases []string
 	if setAside > 0 {
-		phrases = append(phrases, text.Count(setAside, "disturbed round")+" set aside")
+		phrases = append(phrases, text.Count(setAside, "disturbed round")+" left out")
 	}
 	for _, doubt := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
 		phrases = append(phrases, fmt.Sprintf("%s at %d of %s", doubt, counts[doubt], text.Count(points, "point")))

@@ -81,7 +81,7 @@ func TestCSV(t *testing.T) {
 	}
 }
 
-func TestBenchHasALineForEachProcess(t *testing.T) {
+func TestBenchHasALineForEachRun(t *testing.T) {
 	units := map[string]int{}
 	const name = "Sweep/scenario=lwlock/reads=90/place=cores/sched=kernel/variant==1+1%20%3Cb%3E&%22%7C%2Fv-1/workers=8"
 	for reader := benchfmt.NewReader(exported(t, Bench, steady()), "f"); reader.Scan(); {
@@ -110,6 +110,7 @@ func TestBenchHasALineForEachProcess(t *testing.T) {
 }
 
 func TestBenchstatComparesTwoExports(t *testing.T) {
+	testutil.Long(t)
 	before, after := steady(), steady()
 	after.Header.Label = "another"
 	after.Rate = func(p results.Point, variant string) float64 { return 0.9 * before.Rate(p, variant) }
@@ -126,22 +127,5 @@ func TestBenchstatComparesTwoExports(t *testing.T) {
 	out, err := benchstat.CombinedOutput()
 	if err != nil || !regexp.MustCompile(`workers=8 +1000.0k .* 900.0k .* -10.00% \(p=0.002 n=6\)`).Match(out) {
 		t.Errorf("%v\n%s", err, out)
-	}
-}
-
-func TestMarkdownKeepsTextOutOfTheMarkup(t *testing.T) {
-	got := exported(t, Markdown, steady()).String()
-	for _, want := range []string{`# atomstress: =1+1 &lt;b&gt;&amp;"\|/v-1`, "beats reread", "| 1 | reread | 1.00M | 1.00M to 1.00M |", "p99 latency", "buffer hit rate: unavailable", "| CPUs used | 2 of 2 |"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %s in:\n%s", want, got)
-		}
-	}
-	bars := 0
-	for line := range strings.Lines(strings.ReplaceAll(got, `\|`, "")) {
-		n := strings.Count(line, "|")
-		if n > 0 && bars > 0 && n != bars || strings.Contains(line, "<b>") {
-			t.Errorf("broken line: %s", line)
-		}
-		bars = n
 	}
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/atomstress/atomstress/plots"
 )
 
-// This file writes results as one HTML page that needs no network and runs
-// no script.
-
 //go:embed page.html
 var pageSource string
 
@@ -29,7 +26,7 @@ type page struct {
 	Comparisons []comparison
 	// Opening is the picture of the first finding, and Figures the others.
 	Opening, Figures, Metrics []plots.Figure
-	Machines                  Grid
+	Machines                  *text.Table
 	Key                       string
 	Warnings                  int
 }
@@ -44,7 +41,10 @@ type result struct {
 	Curves             []curve
 }
 
-type curve struct{ Throughput, Roles, Metrics Grid }
+type curve struct {
+	Title                      string
+	Throughput, Roles, Metrics table
+}
 
 type comparison struct {
 	*compare.Comparison
@@ -53,9 +53,10 @@ type comparison struct {
 	Figures []plots.Figure
 }
 
-// HTML writes the page for some results, and for comparisons of them if any.
+// HTML writes one page for some results, and for comparisons of them if any. It
+// needs no network and runs no script.
 func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Comparison) error {
-	p := page{Machines: Machines(summaries), Key: Key}
+	p := page{Machines: machines(summaries...), Key: key(summaries...)}
 	var labels []string
 	for _, s := range summaries {
 		labels = append(labels, s.Label)
@@ -78,7 +79,7 @@ func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Com
 		return err
 	}
 	// Parsed here, so that the processes that measure do not pay for it at start.
-	layout, err := template.New("page").Funcs(template.FuncMap{"plain": text.Plain, "source": imageSource}).Parse(pageSource)
+	layout, err := template.New("page").Funcs(template.FuncMap{"plain": text.Plain, "source": imageSource, "table": tableMarkup}).Parse(pageSource)
 	if err != nil {
 		return err
 	}
@@ -88,10 +89,10 @@ func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Com
 func describe(s *analysis.Summary) result {
 	findings := analysis.Findings(s)
 	shown := min(len(findings), 4)
-	r := result{Label: s.Label, Finding: findings[0], Next: findings[1:shown], Rest: findings[shown:], Doubts: Doubts(s), Warnings: s.Warnings, Commands: Commands(s.Header.Plan)}
+	r := result{Label: s.Label, Finding: findings[0], Next: findings[1:shown], Rest: findings[shown:], Doubts: Doubts(s), Warnings: s.Warnings, Commands: sweepCommands(s.Header.Plan)}
 	for _, c := range s.Curves {
 		if len(c.Variants) > 0 {
-			r.Curves = append(r.Curves, curve{Throughput(c), Roles(c), Metrics(c)})
+			r.Curves = append(r.Curves, curve{c.Title, throughputTable(c), roleTable(c), metricTable(s, c)})
 		}
 	}
 	return r
@@ -107,8 +108,11 @@ func (p *page) draw(summaries []*analysis.Summary) (err error) {
 		return err
 	}
 	p.Opening, p.Figures = pictureOf(p.Results[0].Finding, p.Figures)
-	for _, o.Metric = range drawnMetrics {
-		if slices.ContainsFunc(summaries, func(s *analysis.Summary) bool { return hasMetric(s, o.Metric) }) {
+	for _, metric := range analysis.Metrics() {
+		has := func(s *analysis.Summary) bool {
+			return slices.ContainsFunc(s.Curves, func(c analysis.Curve) bool { return c.Has(metric) })
+		}
+		if o.Metric = metric.Name; slices.Contains(drawnMetrics, metric.Name) && slices.ContainsFunc(summaries, has) {
 			figures, err := plots.Draw(summaries, o)
 			if err != nil {
 				return err
@@ -120,33 +124,24 @@ func (p *page) draw(summaries []*analysis.Summary) (err error) {
 }
 
 // pictureOf picks the figure that answers a preset's question, or else the first
-// and the last of the finding's scenario: the last is its heat map, if it has one.
+// of the finding's scenario, and its heat map if it has one.
 func pictureOf(finding analysis.Finding, figures []plots.Figure) (picked, others []plots.Figure) {
 	for _, scenario := range []string{"", finding.Curve.Scenario} {
 		if picked = slices.DeleteFunc(slices.Clone(figures), func(f plots.Figure) bool { return f.Scenario != scenario }); len(picked) > 0 {
 			break
 		}
 	}
-	if len(picked) > 2 {
-		picked = slices.Delete(picked, 1, len(picked)-1)
+	if len(picked) > 1 {
+		maps := slices.DeleteFunc(slices.Clone(picked[1:]), func(f plots.Figure) bool { return !strings.HasSuffix(f.Name, "-map.svg") })
+		picked = append(picked[:1], maps...)
 	}
 	return picked, slices.DeleteFunc(figures, func(f plots.Figure) bool {
 		return slices.ContainsFunc(picked, func(p plots.Figure) bool { return p.Name == f.Name })
 	})
 }
 
-func hasMetric(s *analysis.Summary, name string) bool {
-	for _, c := range s.Curves {
-		for _, p := range c.Points {
-			for _, m := range p.Variants {
-				if _, ok := m.Metrics[name]; ok {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
+// tableMarkup is safe, since the table escapes its cells.
+func tableMarkup(t *text.Table) template.HTML { return template.HTML(t.HTML()) }
 
 // imageSource is safe as a URL whatever the figure holds, since it is all base64.
 func imageSource(f plots.Figure) template.URL {

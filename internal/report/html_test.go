@@ -68,6 +68,7 @@ const inspector = `<iframe src="report.html" width="1100" onload="
 		Overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth})"></iframe>`
 
 func TestPageInChromium(t *testing.T) {
+	testutil.Long(t)
 	chromium, dir := testutil.Program(t, "chromium"), t.TempDir()
 	for name, content := range map[string]string{"report.html": awkwardPage(t), "inspector.html": inspector} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
@@ -121,7 +122,7 @@ func TestPageOpensWithTheFindingAndItsPicture(t *testing.T) {
 	}
 	thread := testutil.Thread(1)
 	thread.Profiles = false
-	for want, spec := range map[string]testutil.Spec{`bufstate: tuned beats [^<]*</p>\s*<img alt="bufstate`: lockOnly, `Answer: [^<]*</p>\s*<img alt="The 2017 patch`: thread} {
+	for want, spec := range map[string]testutil.Spec{`bufstate: use tuned [^<]*</p>\s*<img alt="bufstate`: lockOnly, `Answer: [^<]*</p>\s*<img alt="The 2017 patch`: thread} {
 		spec.Rounds = 1
 		var page strings.Builder
 		if err := HTML(&page, []*analysis.Summary{analysis.Summarize(spec.Result())}, nil); err != nil {

@@ -11,21 +11,21 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// Machines sets the machine and build of each result side by side. It leaves out
+// machines sets the machine and build of each result side by side. It leaves out
 // the facts that none of them recorded.
-func Machines(summaries []*analysis.Summary) Grid {
-	g := Grid{Columns: []Column{{}}}
+func machines(summaries ...*analysis.Summary) *text.Table {
+	t := text.NewTable(text.Left(""))
 	for i, s := range summaries {
-		g.Columns = append(g.Columns, Column{Name: s.Label})
+		t.Columns = append(t.Columns, text.Left(s.Label))
 		for row, fact := range facts(s.Header) {
 			if i == 0 {
-				g.Rows = append(g.Rows, []string{fact[0]})
+				t.Add(fact[0])
 			}
-			g.Rows[row] = append(g.Rows[row], fact[1])
+			t.Rows[row] = append(t.Rows[row], fact[1])
 		}
 	}
-	g.Rows = slices.DeleteFunc(g.Rows, func(row []string) bool { return strings.Join(row[1:], "") == "" })
-	return g
+	t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool { return strings.Join(row[1:], "") == "" })
+	return t
 }
 
 func facts(h results.Header) [][2]string {
@@ -64,9 +64,9 @@ func unlessZero[N int | float64](n N) string {
 	return fmt.Sprint(n)
 }
 
-// Commands returns shell commands that measure what a plan did, one for each
+// sweepCommands returns shell commands that measure what a plan did, one for each
 // experiment. Unlike --plan, they do not need the result file.
-func Commands(plan results.Plan) (commands []string) {
+func sweepCommands(plan results.Plan) (commands []string) {
 	for _, e := range plan.Experiments {
 		words := []string{"atomstress", "sweep"}
 		flag := func(name string, values ...string) {

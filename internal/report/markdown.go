@@ -9,7 +9,7 @@ import (
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-// Markdown writes the conclusions, the warnings, the tables and the machine.
+// Markdown writes the findings, the warnings, the tables and the machine.
 func Markdown(w io.Writer, s *analysis.Summary) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# atomstress: %s\n\n", text.Markdown(s.Label))
@@ -26,23 +26,20 @@ func Markdown(w io.Writer, s *analysis.Summary) error {
 		if len(c.Variants) == 0 {
 			continue
 		}
-		throughput := Throughput(c)
-		fmt.Fprintf(&b, "## %s\n\nThe %s.\n\n", text.Markdown(throughput.Title), text.Markdown(throughput.Caption))
-		markdownTable(&b, throughput)
-		if roles := Roles(c); len(roles.Rows) > 0 {
-			fmt.Fprintf(&b, "By role, the %s.\n\n", text.Markdown(roles.Caption))
-			markdownTable(&b, roles)
+		fmt.Fprintf(&b, "## %s\n\n", text.Markdown(c.Title))
+		throughputTable(c).writeMarkdown(&b)
+		if roles := roleTable(c); len(roles.Rows) > 0 {
+			roles.writeMarkdown(&b)
 		}
-		if metrics := Metrics(c); len(metrics.Rows) > 0 {
-			fmt.Fprintf(&b, "<details><summary>Metrics %s</summary>\n\n", metrics.Caption)
-			markdownTable(&b, metrics)
+		if metrics := metricTable(s, c); len(metrics.Rows) > 0 {
+			b.WriteString("<details><summary>Metrics</summary>\n\n")
+			metrics.writeMarkdown(&b)
 			b.WriteString("</details>\n\n")
 		}
 	}
-	fmt.Fprintf(&b, "%s\n\n", text.Markdown(Key))
-	if machine := Machines([]*analysis.Summary{s}); len(machine.Rows) > 0 {
-		b.WriteString("## Machine\n\n")
-		markdownTable(&b, machine)
+	fmt.Fprintf(&b, "%s\n\n", text.Markdown(key(s)))
+	if machine := machines(s); len(machine.Rows) > 0 {
+		fmt.Fprintf(&b, "## Machine\n\n%s\n", machine.Markdown())
 	}
 	_, err := io.WriteString(w, strings.TrimSuffix(b.String(), "\n"))
 	return err
@@ -57,23 +54,7 @@ func bullets(b *strings.Builder, items []string) {
 	}
 }
 
-func markdownTable(b *strings.Builder, g Grid) {
-	rule := "|"
-	for _, column := range g.Columns {
-		fmt.Fprintf(b, "| %s ", text.Markdown(column.Name))
-		if column.Numeric {
-			rule += "--:|"
-		} else {
-			rule += "---|"
-		}
-	}
-	fmt.Fprintf(b, "|\n%s\n", rule)
-	for _, row := range g.Rows {
-		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", text.Markdown(cell))
-		}
-		b.WriteString("|\n")
-	}
-	b.WriteByte('\n')
-	bullets(b, g.Notes)
+func (t table) writeMarkdown(b *strings.Builder) {
+	fmt.Fprintf(b, "%s\n\n%s\n", text.Markdown(t.Caption), t.Table.Markdown())
+	bullets(b, t.Notes)
 }

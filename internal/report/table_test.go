@@ -1,88 +1,82 @@
 package report
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
-func printed(t *testing.T, r *results.Result) string {
-	t.Helper()
-	var b strings.Builder
-	if err := Table(&b, analysis.Summarize(r)); err != nil {
-		t.Fatal(err)
-	}
-	return b.String()
-}
-
-func TestTableByHand(t *testing.T) {
-	r := &results.Result{}
-	add := func(workers, run int, variant string, ops uint64, idle int, doubts ...string) {
-		r.Series = append(r.Series, results.Series{Run: run, Point: results.Point{Scenario: "lock\x1b", Place: "cores", Workers: workers},
-			Variant: variant, Ops: []uint64{ops}, NS: []int64{1e6}, Idle: idle, Doubts: doubts})
-	}
-	for run := range 6 {
-		add(1, run, "reread", 1000+10*uint64(run), 0)
-		add(1, run, "tuned", 1500+15*uint64(run), 0)
-		add(1, run, results.Yardstick, 9000, 0)
-	}
-	add(64, 0, "reread", 200, 43, "throttled")
-	add(64, 0, "tuned", 100, 0, "stolen time", "throttled")
-	const want = `lock\x1b place=cores
-operations per second; ratios to reread
-workers  variant   rate  95% interval    ratio  95% interval      idle  doubts
-      1  reread   1.02M  1.01M to 1.04M                              0
-         tuned    1.54M  1.51M to 1.57M  1.500  1.500 to 1.500 *     0
-     64  reread    200k  none                                       43  1
-         tuned     100k  none            0.500  none                 0  1,2
-doubt 1: throttled
-doubt 2: stolen time
-`
-	if got := printed(t, r); !strings.HasPrefix(got, want) || !strings.Contains(got, "tuned beats reread at 1 worker") || strings.Contains(got, "\x1b") {
-		t.Errorf("got:\n%s", got)
-	}
-}
-
-func TestTrendsRoundsSetAsideRolesAndAllocationsAreShown(t *testing.T) {
+// troubled has every mark and column of a table, and a name that must stay text.
+func troubled() *results.Result {
 	spec := testutil.Small(1)
-	spec.Drift, spec.Luck, spec.Jitter, spec.Header.Plan.Experiments[0].Counts = 0, 0, 0, []int{1}
+	spec.Rounds, spec.Profiles, spec.Header.Label = 1, true, awkward
+	e := &spec.Header.Plan.Experiments[0]
+	e.Variants, e.Counts = []string{"reread", "tuned", "<b>|\x1b"}, []int{1, 2, 4}
+	spec.Rate = func(_ results.Point, variant string) float64 {
+		return map[bool]float64{false: 2e6, true: 3e6}[variant == "tuned"]
+	}
 	r := spec.Result()
+	r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return s.Workers == 1 && s.Variant == e.Variants[2] })
+	r.Profiles = slices.DeleteFunc(r.Profiles, func(p results.Profile) bool { return p.Variant == e.Variants[2] })
 	for i := range r.Series {
-		s := &r.Series[i]
-		s.SetAside, s.Roles = 2, map[string]float64{"producer": float64(s.Ops[0] * 5), "consumer": float64(s.Ops[0] * 15)}
-		if s.Variant == "tuned" {
+		switch s := &r.Series[i]; {
+		case s.Workers == 4 && s.Variant == "reread":
 			s.Doubts, s.Timing.Unsettled, s.Timing.Change = []string{"unsettled"}, true, 0.25
+		case s.Workers == 2 && s.Variant == "tuned":
+			s.Doubts, s.Idle, s.SetAside = []string{"throttled"}, 1, 2
 		}
 	}
-	r.Profiles = []results.Profile{{Point: r.Series[0].Point, Variant: "hoisted", Usage: &results.Usage{Ops: 10, Allocs: new(uint64(30))}}}
-	got := strings.Join(strings.Fields(printed(t, r)+briefOf(r, 30)+Doubts(analysis.Summarize(r))), " ")
-	for _, want := range []string{
-		"unsettled trend 0.250 0 12 1", "tuned unsettled -75%", "the rate of tuned changed by -75.0%", "12 disturbed rounds set aside",
-		"hoisted consumer 30.0M", "±0.0% consumer 30.0M/s ±0.0% producer 10.0M/s", "does consumer 30.0M/s and producer 10.0M/s", "allocates under hoisted (up to 3.00)",
-	} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in %s", want, got)
-		}
+	for i := range r.Profiles {
+		p := &r.Profiles[i]
+		p.Wait, p.Counts.Locks, p.Usage.Allocs = p.Variant == "reread", nil, new(p.Usage.Ops*uint64(strings.Count(p.Variant, "tuned")))
 	}
+	return r
 }
 
-func TestAServersTableFitsTheTerminal(t *testing.T) {
-	spec := testutil.Server(1)
-	spec.Rounds = 1
-	got := printed(t, spec.Result())
-	for line := range strings.SplitSeq(got, "\n") {
-		if utf8.RuneCountInString(line) > lineWidth {
-			t.Errorf("too wide: %s", line)
+func withRoles() *results.Result {
+	spec := testutil.Small(1)
+	spec.Rounds, spec.Header.Plan.Experiments = 1, []results.Experiment{{Scenario: "queue", Variants: []string{"ring"}, Places: []string{"cores"}, Counts: []int{2}}}
+	r := spec.Result()
+	for i, s := range r.Series {
+		r.Series[i].Roles = map[string]float64{"producer": float64(s.Ops[0]) / 4, "consumer": float64(s.Ops[0]) * 3 / 4}
+	}
+	r.Profiles = []results.Profile{{Point: r.Series[0].Point, Variant: "ring", RoleLatency: map[string]string{"producer": testutil.Latency(90, 200)}}}
+	return r
+}
+
+// timedCommands print 10 ms and 30 ms, and the slower takes 80 MB.
+func timedCommands() *results.Result {
+	r := &results.Result{Complete: true}
+	r.Header.Plan.Programs = &results.Programs{Duration: `(\S+) ms`}
+	for run := range 3 {
+		for i, variant := range []string{"quick", "tardy"} {
+			r.Series = append(r.Series, results.Series{
+				Run: run, Point: results.Point{Scenario: "command", Workers: 1}, Variant: variant, Ops: []uint64{1}, NS: []int64{int64(1+2*i) * 1e7},
+				Cost: results.Cost{Invocations: 2, CPU: 8 * time.Millisecond, PeakBytes: uint64(1+79*i) * 1e6},
+			})
 		}
 	}
-	if !strings.Contains(got, "wal-write/list-lock") {
-		t.Errorf("got:\n%s", got)
+	return r
+}
+
+func TestTablesAgainstGoldenFiles(t *testing.T) {
+	brief := func(w io.Writer, s *analysis.Summary) error { return Brief(w, s, 30) }
+	doubts := func(w io.Writer, s *analysis.Summary) error { _, err := io.WriteString(w, Doubts(s)+"\n"); return err }
+	for name, r := range map[string]*results.Result{"troubled.txt": troubled(), "roles.txt": withRoles(), "commands.txt": timedCommands()} {
+		var out strings.Builder
+		for _, write := range []func(io.Writer, *analysis.Summary) error{brief, doubts, Table, Markdown, CSV} {
+			if err := write(&out, analysis.Summarize(r)); err != nil {
+				t.Fatal(err)
+			}
+			out.WriteString("========\n")
+		}
+		testutil.Golden(t, name, out.String())
 	}
 }
 
@@ -95,7 +89,7 @@ func TestCommandsQuoteAndKeepEveryAxis(t *testing.T) {
 		"atomstress sweep lwlock --variants 'reread,my lock' --set reads=0,90 --workers 1,8 --place cores --mem 1 --sched go --cpus 0-3 --runs 6 --time 1m0s",
 		"atomstress sweep --cpus 0-3 --runs 6 --time 1m0s -- --force",
 	}
-	if got := Commands(plan); !slices.Equal(got, want) {
+	if got := sweepCommands(plan); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

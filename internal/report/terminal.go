@@ -2,85 +2,47 @@ package report
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-const lineWidth = 100
-
-// Table prints a table for each curve, and then the conclusions. Warnings are
+// Table prints the tables of each curve, and then every finding. Warnings are
 // left to the caller, since they belong on standard error.
 func Table(w io.Writer, s *analysis.Summary) error {
-	var lines []string
+	var b strings.Builder
 	for _, c := range s.Curves {
-		if len(c.Variants) > 0 {
-			lines = append(append(lines, Throughput(c).lines()...), "")
+		if len(c.Variants) == 0 {
+			continue
 		}
-		if roles := Roles(c); len(roles.Rows) > 0 {
-			lines = append(append(lines, roles.lines()...), "")
+		b.WriteString(text.Paragraph("", "  ", c.Title))
+		throughputTable(c).writeText(&b)
+		if roles := roleTable(c); len(roles.Rows) > 0 {
+			roles.writeText(&b)
 		}
 	}
-	if len(lines) > 0 {
-		lines = append(append(lines, wrap(Key, "")...), "")
+	if b.Len() > 0 {
+		b.WriteString(text.Paragraph("", "", key(s)) + "\n")
 	}
-	for _, sentence := range analysis.Conclusions(s) {
-		lines = append(lines, wrap(sentence, "  ")...)
+	for _, f := range analysis.Findings(s) {
+		b.WriteString(text.Paragraph("", "  ", f.Text))
 	}
-	return writeLines(w, lines)
-}
-
-func writeLines(w io.Writer, lines []string) error {
-	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-func (g Grid) lines() []string {
-	lines := slices.Concat(wrap(g.Title, "  "), wrap(g.Caption, "  "))
-	rows := append([][]string{nil}, g.Rows...)
-	widths := make([]int, len(g.Columns))
-	for i, column := range g.Columns {
-		rows[0] = append(rows[0], column.Name)
-		for _, row := range rows {
-			widths[i] = max(widths[i], text.Width(text.Plain(row[i])))
-		}
-		if !column.Numeric {
-			widths[i] = -widths[i]
-		}
+func (t table) writeText(b *strings.Builder) {
+	b.WriteString(text.Paragraph("", "  ", t.Caption) + t.String())
+	for _, note := range t.Notes {
+		b.WriteString(text.Paragraph("", "  ", note))
 	}
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = text.Pad(text.Plain(cell), widths[i])
-		}
-		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))
-	}
-	for _, note := range g.Notes {
-		lines = append(lines, wrap(note, "    ")...)
-	}
-	return lines
-}
-
-// wrap breaks s into lines for the terminal, all but the first indented by hang.
-func wrap(s, hang string) []string {
-	s = text.Plain(s)
-	lines := text.Wrap(s, func(line string) bool {
-		if !strings.HasPrefix(s, line) {
-			line = hang + line
-		}
-		return text.Width(line) <= lineWidth
-	})
-	for i := 1; i < len(lines); i++ {
-		lines[i] = hang + lines[i]
-	}
-	return lines
+	b.WriteByte('\n')
 }
 
 // Paragraph breaks s into at most so many lines, none wider than a terminal.
 func Paragraph(s string, most int) []string {
-	lines := wrap(s, "  ")
+	lines := strings.Split(strings.TrimSuffix(text.Paragraph("", "  ", s), "\n"), "\n")
 	if len(lines) > most {
 		lines = lines[:most]
 		// The last word makes way, so that the line stays within its width.
@@ -88,7 +50,7 @@ func Paragraph(s string, most int) []string {
 		lines[most-1] = last[:strings.LastIndex(last, " ")+1] + "…"
 	}
 	for i := range lines {
-		lines[i] = text.Clip(lines[i], lineWidth)
+		lines[i] = text.Clip(lines[i], text.LineWidth)
 	}
 	return lines
 }

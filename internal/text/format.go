@@ -49,6 +49,12 @@ func SI(v float64) string {
 	return Number(v/factor) + prefix
 }
 
+// Bytes gives a size to three significant digits: 83.9 MB.
+func Bytes(n float64) string {
+	factor, prefix := Scale(n)
+	return Number(n/factor) + " " + prefix + "B"
+}
+
 // Nanoseconds gives a time to three significant digits: 12.0 ns, 4.57 ms.
 func Nanoseconds(ns float64) string {
 	if math.IsNaN(ns) || math.IsInf(ns, 0) {
@@ -100,18 +106,4 @@ func List(items []string) string {
 		return strings.Join(items, "")
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
-
-// Wrap breaks s between words into lines for which fits is true. A word that
-// does not fit gets a line of its own.
-func Wrap(s string, fits func(line string) bool) []string {
-	var lines []string
-	for _, word := range strings.Fields(s) {
-		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

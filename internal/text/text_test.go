@@ -24,7 +24,7 @@ func TestFormats(t *testing.T) {
 		{Cell("=1+1"), "'=1+1"}, {Cell(" @x"), "' @x"}, {Cell("a=1"), "a=1"}, {Cell(""), ""},
 		{FileName("../../etc/x"), "_.._etc_x"}, {FileName(`C:\x`), "C__x"}, {FileName(".."), "unnamed"}, {FileName("fetch-or"), "fetch-or"},
 		{FileName(strings.Repeat("é", 300)), strings.Repeat("_", 100)},
-		{strings.Join(Wrap("aa bb cccccc d", func(line string) bool { return len(line) <= 5 }), "|"), "aa bb|cccccc|d"},
+		{Bytes(83.9e6), "83.9 MB"}, {Clip("锁锁锁锁", 5), "锁…锁"},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %q, want %q", test[0], test[1])

@@ -25,15 +25,6 @@ func Clip(s string, columns int) string {
 	return s
 }
 
-// Pad fills s with spaces to so many columns: on the left, or if columns is
-// negative on the right.
-func Pad(s string, columns int) string {
-	if columns < 0 {
-		return terminal.FillRight(s, -columns)
-	}
-	return terminal.FillLeft(s, columns)
-}
-
 // Paragraph makes s [Plain] and breaks it between words into lines of [LineWidth],
 // each ending in a newline. The first line starts with first, and the others with
 // rest. A flag stays on the line of the word before it, so that a command can be copied.

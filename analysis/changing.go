@@ -1,20 +1,30 @@
 package analysis
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/atomstress/atomstress/results"
 )
 
-const unsettledDoubt = "unsettled"
+// changingDoubt is how a result stores that a rate was still changing.
+const changingDoubt = "unsettled"
 
-// settling reports whether one variant's rate at one point still depended on how
+// DoubtText words a stored doubt for people.
+func DoubtText(doubt string) string {
+	return cmp.Or(map[string]string{
+		changingDoubt:         "rate still changing",
+		"few scheduler turns": "slices too short for every worker to run",
+	}[doubt], doubt)
+}
+
+// trendOf reports whether one variant's rate at one point still depended on how
 // long it had run, and if so gives the later rate over the earlier.
 //
-// Either the pilot saw a change that the runs did not outlast, or the runs agree
+// Either the trial run saw a change that the runs did not outlast, or the runs agree
 // that their halves differ, or that the halves of their slices do.
-func settling(series []results.Series) (trend Estimate, unsettled bool) {
+func trendOf(series []results.Series) (trend Estimate, changing bool) {
 	// Halves that differ by this much move the whole by about half of it. The risk
 	// is small because every series of a sweep takes the test.
 	const matters, falseAlarm = 0.06, 0.001
@@ -27,7 +37,7 @@ func settling(series []results.Series) (trend Estimate, unsettled bool) {
 		if s.Timing.Unsettled && s.Timing.Change > 0 {
 			changes = []float64{math.Log(s.Timing.Change)}
 		}
-		if slices.Contains(s.Doubts, unsettledDoubt) {
+		if slices.Contains(s.Doubts, changingDoubt) {
 			doubted++
 		}
 	}
@@ -45,6 +55,6 @@ func settling(series []results.Series) (trend Estimate, unsettled bool) {
 // StillChanging reports whether the rate of one variant at one point still
 // depended on how long the work had run.
 func StillChanging(series []results.Series) bool {
-	_, unsettled := settling(series)
-	return unsettled
+	_, changing := trendOf(series)
+	return changing
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func ExampleSummarize() {
-	// Three processes, each with one round of a millisecond for two variants.
+	// Three runs, each with one round of a millisecond for two variants.
 	r := &results.Result{Complete: true}
 	point := results.Point{Scenario: "counter", Workers: 8}
 	for run, ops := range [][2]uint64{{1000, 1200}, {900, 1089}, {1100, 1309}} {
@@ -20,11 +20,10 @@ func ExampleSummarize() {
 	s := analysis.Summarize(r)
 	ratio := s.Curves[0].Points[0].Variant("tuned").Ratio
 	fmt.Printf("%.3f, from %.3f to %.3f\n", ratio.Value, ratio.Low, ratio.High)
-	for _, sentence := range analysis.Conclusions(s) {
-		fmt.Println(sentence)
+	for _, finding := range analysis.Findings(s) {
+		fmt.Println(finding.Text)
 	}
 	// Output:
 	// 1.199, from 1.175 to 1.224
-	// counter reaches 1.20M operations/s with 8 workers.
-	// counter: tuned beats reread at 8 workers: +19.9% (+17.5% to +22.4%).
+	// counter: use tuned at 8 workers: tuned beats reread by 20% (17% to 22%).
 }

@@ -28,6 +28,7 @@ func answers(s *Summary) (found []Finding) {
 func answer(s *Summary, p preset.Preset) []Finding {
 	q := p.Question
 	worker := cmp.Or(q.Worker, "worker")
+	explaining := slices.DeleteFunc(Metrics(), func(m Metric) bool { return !slices.Contains(q.Counters, m.Name) })
 	var judged []curveAnswer
 	var counters []Finding
 	controls := make([][]reading, len(q.Controls))
@@ -36,7 +37,7 @@ func answer(s *Summary, p preset.Preset) []Finding {
 			continue
 		}
 		var asked []reading
-		for _, r := range those(c.readings(q.Proposal.Variant), func(r reading) bool { return r.Ratio.Known() }) {
+		for _, r := range c.readings(q.Proposal.Variant) {
 			key := c.Key
 			key.Workers = r.workers
 			if at := q.ControlAt(key); at >= 0 {
@@ -45,14 +46,14 @@ func answer(s *Summary, p preset.Preset) []Finding {
 				asked = append(asked, r)
 			}
 		}
-		if len(asked) == 0 {
+		if !slices.ContainsFunc(asked, func(r reading) bool { return r.Ratio.Known() }) {
 			continue
 		}
 		sentence, telling := proposalSentence(q, c.Name, asked, worker, s.Header.Machine.CPUs)
 		wins, losses := winsAndLosses(asked)
 		gain, loss := surestChange(wins), surestChange(losses)
-		judged = append(judged, curveAnswer{Finding{Text: "Answer: " + sentence + ".", Curve: c.Key}, gain, loss})
-		if changes := counterChanges(q.Counters, c.Points[telling.position].Variant(q.Reference), telling.Measurement); changes != "" {
+		judged = append(judged, curveAnswer{Finding{Text: "Answer: " + sentence + ".", Curve: c.Key, Workers: []int{telling.workers}}, gain, loss})
+		if changes := metricChanges(explaining, c.Points[telling.position].Variant(q.Reference), telling.Measurement); changes != "" {
 			counters = append(counters, Finding{Curve: c.Key, weight: max(gain, loss), Text: fmt.Sprintf("At %s in %s, %s takes %s.", text.Count(telling.workers, worker), c.Name, q.Proposal.Name, changes)})
 		}
 	}
@@ -87,11 +88,11 @@ type curveAnswer struct {
 	gain, loss float64
 }
 
-func surestChange(changes []reading) (surest float64) {
-	for _, r := range changes {
-		surest = max(surest, sureLogRatio(r.Ratio))
+func surestChange(changes []reading) float64 {
+	if len(changes) == 0 {
+		return 0
 	}
-	return surest
+	return sureLogRatio(surest(changes).Ratio)
 }
 
 // bestAndWorst picks the answer with the greatest gain, and of the rest that with the greatest loss.
@@ -132,87 +133,73 @@ func smallerMachine(m results.Machine, p *preset.Published, gained bool) string 
 	}
 }
 
-// proposalSentence also returns the reading on which it rests.
+// proposalSentence also returns the reading on which it rests. Some reading of the curve must have a ratio.
 func proposalSentence(q *preset.Question, name string, curve []reading, worker string, cpus int) (string, reading) {
 	subject := fmt.Sprintf("%s (%s over %s)", q.Proposal.Name, q.Proposal.Variant, q.Reference)
 	at := func(r reading) string {
-		phrase := gainPhrase(r.Ratio) + " at " + text.Count(r.workers, worker)
+		phrase := " at " + text.Count(r.workers, worker)
 		if cpus > 0 {
 			phrase += fmt.Sprintf(", %.1f per hardware thread", float64(r.workers)/float64(cpus))
 		}
 		return phrase
 	}
-	settled := those(curve, func(r reading) bool { return !r.ratioUnsettled })
-	if len(settled) == 0 {
-		return fmt.Sprintf("%s is unsettled at every point, so %s cannot be judged", name, subject), curve[len(curve)-1]
+	known, judged := those(curve, func(r reading) bool { return r.Ratio.Known() }), those(curve, reading.judged)
+	if len(judged) == 0 {
+		if steady := those(known, func(r reading) bool { return !r.ratioChanging }); len(steady) > 0 {
+			last := steady[len(steady)-1]
+			return fmt.Sprintf("%s has too few runs to judge %s; it measured %s%s", name, subject, change(last.Ratio), at(last)), last
+		}
+		return fmt.Sprintf("in %s the rates were still changing, so %s cannot be judged", name, subject), known[len(known)-1]
 	}
 	left := ""
-	if len(settled) < len(curve) {
-		left = "; " + text.Count(len(curve)-len(settled), "unsettled point") + " had to be left out"
+	if len(judged) < len(curve) {
+		left = fmt.Sprintf("; %d of the %d points could not be judged", len(curve)-len(judged), len(curve))
 	}
-	wins, losses := winsAndLosses(settled)
+	wins, losses := winsAndLosses(judged)
 	var clauses []string
 	if len(wins) > 0 {
-		clauses = append(clauses, "gains "+at(surestReading(wins)))
+		clauses = append(clauses, "gains "+margin(surest(wins).Ratio)+at(surest(wins)))
 	}
 	if len(losses) > 0 {
-		clauses = append(clauses, "changes throughput by "+at(surestReading(losses)))
+		clauses = append(clauses, "loses "+margin(surest(losses).Ratio)+at(surest(losses)))
 	}
-	last := settled[len(settled)-1]
+	last := judged[len(judged)-1]
 	switch {
 	case len(clauses) > 0:
-		return fmt.Sprintf("in %s %s %s%s", name, subject, strings.Join(clauses, ", but "), left), surestReading(append(wins, losses...))
-	case !slices.ContainsFunc(settled, reading.judged):
-		return fmt.Sprintf("%s has too few runs to judge %s; it measured %s%s", name, subject, at(last), left), last
+		return fmt.Sprintf("in %s %s %s%s", name, subject, strings.Join(clauses, ", but "), left), surest(append(wins, losses...))
 	case sureLogRatio(last.Ratio) > 0 && math.Abs(last.Ratio.Value-1) >= leastWin:
-		return fmt.Sprintf("in %s %s measured %s, which among so many comparisons may be chance; more --time would tell%s", name, subject, at(last), left), last
+		return fmt.Sprintf("in %s %s measured %s%s, which among so many comparisons may be chance; more --time would tell%s", name, subject, change(last.Ratio), at(last), left), last
 	}
-	return fmt.Sprintf("in %s no gain from %s could be seen; under the heaviest load it measured %s%s", name, subject, at(last), left), last
+	return fmt.Sprintf("in %s no gain from %s is proven; it measured %s%s%s", name, subject, change(last.Ratio), at(last), left), last
 }
 
-func counterChanges(names []string, before, after *Measurement) string {
-	var changes []string
-	for _, metric := range Metrics() {
-		was, had := before.Metrics[metric.Name]
-		if is, has := after.Metrics[metric.Name]; had && has && max(was, is) > 0 && slices.Contains(names, metric.Name) {
-			changes = append(changes, fmt.Sprintf("%s from %s to %s", metric.Title, metric.Format(was), metric.Format(is)))
-		}
-	}
-	return text.List(changes)
-}
-
-// controlClause says that a control held only if every interval lies within the
-// tolerance. To have seen no difference is not enough.
+// controlClause says that a control held only if every point was measured, and its
+// interval lies within the tolerance. To have seen no difference is not enough.
 func controlClause(all []reading, worker string) string {
-	control := those(all, func(r reading) bool { return !r.ratioUnsettled })
+	control := those(all, func(r reading) bool { return r.Ratio.Known() && !r.ratioChanging })
 	switch {
-	case len(all) == 0:
-		return "not measured"
+	case len(control) == 0 && slices.ContainsFunc(all, func(r reading) bool { return r.ratioChanging }):
+		return "cannot be judged, since the rates were still changing"
 	case len(control) == 0:
-		return "unsettled"
+		return "not measured"
 	}
-	within := func(e Estimate) bool { return e.Low >= 1-controlTolerance && e.High <= 1+controlTolerance }
 	var logs []float64
-	var failed []reading
-	held := len(control) == len(all)
 	for _, r := range control {
 		logs = append(logs, r.logRatios...)
-		held = held && within(r.Ratio)
-		if r.Differs && math.Abs(r.Ratio.Value-1) > controlTolerance {
-			failed = append(failed, r)
-		}
 	}
 	pooled := ratioEstimate(logs, intervalMiss)
-	switch {
+	switch failed := those(control, func(r reading) bool { return r.Differs && math.Abs(r.Ratio.Value-1) > controlTolerance }); {
 	case len(failed) > 0:
-		worst := surestReading(failed)
-		return fmt.Sprintf("FAILED with %s at %s, so distrust the answer", gainPhrase(worst.Ratio), text.Count(worst.workers, worker))
+		worst := surest(failed)
+		return fmt.Sprintf("FAILED, being %s at %s, so distrust the answer", change(worst.Ratio), text.Count(worst.workers, worker))
 	case pooled.Low > 1+controlTolerance || pooled.High < 1-controlTolerance:
-		return fmt.Sprintf("FAILED with %s on average, so distrust the answer", gainPhrase(pooled))
-	case held:
-		return "held within 2%, at " + gainPhrase(pooled)
-	case within(pooled):
-		return fmt.Sprintf("averaged within 2%%, at %s, but too noisy to tell point by point", gainPhrase(pooled))
+		return fmt.Sprintf("FAILED, being %s on average, so distrust the answer", change(pooled))
+	case len(control) < len(all):
+		return fmt.Sprintf("%d of its %d points could not be judged; the others were %s", len(all)-len(control), len(all), change(pooled))
+	case !slices.ContainsFunc(control, func(r reading) bool { return !r.judged() || !r.Ratio.within(controlTolerance) }):
+		return "held within 2%, at " + change(pooled)
+	case pooled.Runs >= leastWinRuns && pooled.within(controlTolerance):
+		return fmt.Sprintf("averaged within 2%%, at %s, but too noisy to tell point by point", change(pooled))
 	}
-	return "too noisy to tell, at " + gainPhrase(pooled)
+	return "too noisy to tell, at " + change(pooled)
 }
