@@ -3,6 +3,7 @@
 package harness_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"os/exec"
@@ -75,7 +76,7 @@ func TestASettingReachesOnlyItsVariant(t *testing.T) {
 }
 
 func TestEachRoleHasItsRateAndWait(t *testing.T) {
-	s, said := sweep(t, 0, "pipe --workers 3 --time 300ms")
+	s, said := sweep(t, 0, "pipe --workers 3 --time 1s")
 	points := s.Curves[0].Points
 	roles := points[0].Variants[0].Roles
 	if len(points) != 1 || len(roles) != 2 || !strings.Contains(said, "producer") {
@@ -92,7 +93,7 @@ func TestEachRoleHasItsRateAndWait(t *testing.T) {
 // The lock is held by the clock, so no machine can beat the ceiling.
 func TestNoRateIsAboveItsCeiling(t *testing.T) {
 	for _, model := range []string{"kernel", "go"} {
-		s, _ := sweep(t, 0, harness.CeilingScenario+" --workers 1,24 --time 1s --no-profile --sched "+model)
+		s, _ := sweep(t, 0, harness.CeilingScenario+" --workers 1,24 --time 2s --no-profile --sched "+model)
 		for _, p := range s.Curves[0].Points {
 			if rate := p.Variants[0].Throughput.Value; rate <= 0 || rate > 1/harness.Hold.Seconds() {
 				t.Errorf("%d workers under --sched %s: %v a second", p.Workers, model, rate)
@@ -111,54 +112,31 @@ func TestRunningOutIsNoViolation(t *testing.T) {
 
 func TestAPauseReachesTheChildrenAndIsNoData(t *testing.T) {
 	const pause = 1500 * time.Millisecond
-	cmd, _, stderr := program(t, "sweep fetch-add --variants tuned --workers 1 --runs 6 --time 2s --hang-after 1s --no-profile --no-plots --out out")
+	cmd, _, stderr := program(t, "sweep own --variants pauses --workers 1 --runs 3 --slice 100ms --time 1s --hang-after 1s --no-profile --no-plots --out out")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	signal := func(s syscall.Signal) {
-		if err := syscall.Kill(-cmd.Process.Pid, s); err != nil {
-			t.Fatal(err)
+	for deadline, child := time.Now().Add(time.Minute), 0; !sys.Stopped(child) || !sys.Stopped(cmd.Process.Pid); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the sweep and its child did not stop\n%s", stderr)
 		}
+		pid, _ := os.ReadFile(filepath.Join(cmd.Dir, pausedFile))
+		child, _ = strconv.Atoi(string(pid))
 	}
-	// A later run's child is in its rounds once it has used some CPU time. It may end before the signal.
-	for deadline, stopped := time.Now().Add(time.Minute), false; !stopped; time.Sleep(2 * time.Millisecond) {
-		r, err := results.ReadFile(filepath.Join(cmd.Dir, "out"))
-		if err == nil && r.Complete || time.Now().After(deadline) {
-			t.Fatalf("no child was seen to stop\n%s", stderr)
-		}
-		if child := busyChild(cmd.Process.Pid); err == nil && len(r.Series) > 0 && child != 0 {
-			signal(syscall.SIGTSTP)
-			time.Sleep(pause)
-			stopped = sys.Stopped(child)
-			signal(syscall.SIGCONT)
-		}
-	}
-	if err := cmd.Wait(); err != nil {
+	time.Sleep(pause)
+	if err := errors.Join(syscall.Kill(-cmd.Process.Pid, syscall.SIGCONT), cmd.Wait()); err != nil {
 		t.Fatalf("%v\n%s", err, stderr)
 	}
+	setAside := 0
 	for _, s := range resultOf(t, cmd).Series {
-		if longest := time.Duration(slices.Max(s.NS)); longest >= pause {
-			t.Errorf("run %d kept a slice of %v", s.Run, longest)
+		if setAside += s.SetAside; time.Duration(slices.Max(s.NS)) >= pause {
+			t.Errorf("run %d kept slices of %v ns", s.Run, s.NS)
 		}
 	}
-}
-
-// busyChild returns a live child that has had 20 ms of CPU time, or zero.
-func busyChild(parent int) int {
-	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range stats {
-		stat, _ := os.ReadFile(path)
-		const state, ppid, utime = 0, 1, 11
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(fields) > utime && fields[ppid] == strconv.Itoa(parent) && fields[state] != "Z" {
-			if ticks, _ := strconv.Atoi(fields[utime]); ticks >= 2 {
-				pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-				return pid
-			}
-		}
+	if setAside == 0 {
+		t.Error("no round was set aside")
 	}
-	return 0
 }
 
 func TestSelftestRefusesAHopelessTime(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 	"weak"
@@ -19,6 +20,7 @@ import (
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/sys"
+	"github.com/atomstress/atomstress/results"
 	"github.com/atomstress/atomstress/scenarios"
 )
 
@@ -64,6 +66,23 @@ func countGlobally(*scenarios.Env) scenarios.Workload {
 	})
 }
 
+// pausedFile holds the id of the child that paused the sweep.
+const pausedFile = "paused"
+
+// pauseOnce does what Ctrl-Z does, in the middle of the first slice that follows a finished run.
+func pauseOnce(*scenarios.Env) scenarios.Workload {
+	r, err := results.ReadFile("out")
+	_, absent := os.Stat(pausedFile)
+	due, done := err == nil && len(r.Series) > 0 && absent != nil, 0
+	return each(func() {
+		time.Sleep(time.Millisecond)
+		if done++; due && done == 10 && os.WriteFile(pausedFile, fmt.Append(nil, os.Getpid()), 0o600) == nil {
+			syscall.Kill(0, syscall.SIGTSTP)
+			time.Sleep(10 * time.Millisecond)
+		}
+	}, sound)
+}
+
 var own = scenarios.Scenario{Name: "own", Params: []scenarios.Param{scenarios.Int("knob", "a setting", 0, 0, 9)}, Variants: []scenarios.Variant{
 	{Name: "global", Build: countGlobally},
 	{Name: "global-too", Build: countGlobally},
@@ -101,6 +120,7 @@ var own = scenarios.Scenario{Name: "own", Params: []scenarios.Param{scenarios.In
 		vast := make([][1 << 20]byte, 1<<27)
 		return each(func() { vast[0][0]++ }, sound)
 	}},
+	{Name: "pauses", Build: pauseOnce},
 	{Name: "sleeps", Build: func(*scenarios.Env) scenarios.Workload {
 		return each(func() { time.Sleep(time.Microsecond) }, func(uint64) error {
 			slack := make(chan time.Duration)
