@@ -18,14 +18,14 @@ type CNANode struct {
 	passed sideQueue
 }
 
-// sideQueue is the waiters of other sockets that have been passed over, for so many turns.
+// sideQueue is the waiters of other sockets that have been passed over, for so many hand-overs.
 type sideQueue struct {
 	first, last *CNANode
-	turns       int
+	handOvers   int
 }
 
-// mostLocalTurns bounds how long the other sockets wait.
-const mostLocalTurns = 1 << 16
+// mostLocalHandOvers bounds how long the other sockets wait.
+const mostLocalHandOvers = 1 << 16
 
 // Lock joins the queue and waits to be handed the lock.
 func (l *CNA) Lock(n *CNANode) {
@@ -50,12 +50,12 @@ func (l *CNA) Unlock(n *CNANode) {
 		return
 	}
 	next := successor(&n.next)
-	if local, before := firstOn(n.Socket, next); local != nil && passed.turns < mostLocalTurns {
+	if local, before := firstOn(n.Socket, next); local != nil && passed.handOvers < mostLocalHandOvers {
 		if before != nil {
 			passed.add(next, before)
 		}
 		if next = local; passed.first != nil {
-			passed.turns++
+			passed.handOvers++
 			next.passed = passed
 		}
 	} else if passed.first != nil {

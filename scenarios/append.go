@@ -21,7 +21,7 @@ func init() {
 			appendVariant[workload.AppendExactSize]("exact-size", "(c) also size each field's buffer exactly"),
 			appendVariant[workload.AppendNoTerminator]("no-terminator", "(d) also leave out the row buffer's trailing zero"),
 		},
-		Yardstick: soloYardstick,
+		Yardstick: soloReference,
 		Workers:   "1",
 	})
 }

@@ -30,7 +30,7 @@ func init() {
 		Params:    []Param{bufstateBuffers.Param, bufstateSkew.Param, bufstateMisses.Param, bufstateWrites.Param, bufstateThink.Param, bufstateBatch.Param, bufstateReads.Param, lockVersion.Param, lockAdd.Param},
 		Variants:  lockVariants(buildBufstateByStrategy, buildBufstateInstrumented),
 		Defaults:  patchVariants,
-		Yardstick: lockYardstick,
+		Yardstick: lockReference,
 	})
 }
 

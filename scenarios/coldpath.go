@@ -14,7 +14,7 @@ func init() {
 			coldpathVariant("panic", "format in place, in a branch that panics", workload.ColdPanic),
 			coldpathVariant("unchecked", "no checks at all", workload.ColdUnchecked),
 		},
-		Yardstick: soloYardstick,
+		Yardstick: soloReference,
 		Workers:   "1",
 	})
 }

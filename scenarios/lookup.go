@@ -19,7 +19,7 @@ func init() {
 			lookupVariant("hash", "Robin Hood hashing into 4,096 slots", workload.LookupByHash),
 			lookupVariant("index", "an array of 10,000 positions", workload.LookupByIndex),
 		},
-		Yardstick: soloYardstick,
+		Yardstick: soloReference,
 		Workers:   "1",
 	})
 }

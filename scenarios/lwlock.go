@@ -34,7 +34,7 @@ func lwlockScenario() Scenario {
 		Params:    slices.Concat([]Param{lwlockReads.Param, lwlockHold.Param, lwlockThink.Param, lwlockLocks.Param, lwlockSublocks.Param}, lockParams, preemptParams),
 		Variants:  slices.Concat(lockVariants(buildLWLockByStrategy, buildLWLockInstrumented), []Variant{nimbleVariant(buildLWLockByStrategy, buildLWLockInstrumented)}, withoutPreemption(peerLocks())),
 		Defaults:  slices.Clone(patchVariants),
-		Yardstick: lockYardstick,
+		Yardstick: lockReference,
 	}
 }
 

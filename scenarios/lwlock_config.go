@@ -41,7 +41,7 @@ type lockRig struct {
 // lockBuild is one instantiation of a workload that is generic in its strategy.
 type lockBuild = func(*lockRig) Workload
 
-// lockVariants makes a variant of each strategy. The build's generated twin
+// lockVariants makes a variant of each strategy. The build's instrumented copy
 // stands in for all the timed ones in a slice that counts.
 func lockVariants(timed map[string]lockBuild, instrumented lockBuild) []Variant {
 	return strategyVariants(func(env *Env, strategy string) Workload {
@@ -101,7 +101,7 @@ func newLockWorker[S atomics.Strategy](rig *lockRig, w *Worker) *lwlock.Worker[S
 	return handle
 }
 
-// newProbe is for the twin of [newLockWorker].
+// newProbe is for the instrumented copy of [newLockWorker].
 func (rig *lockRig) newProbe(w *Worker) *probe.Probe {
 	p := Private[probe.Probe](w)
 	p.Init(rig.strategy, rig.Names)

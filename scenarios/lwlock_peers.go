@@ -7,6 +7,7 @@ import (
 
 	"github.com/puzpuzpuz/xsync/v4"
 
+	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/lwlock"
 )
 
@@ -101,6 +102,7 @@ func buildSyncMutex(env *Env) Workload {
 
 func buildRBMutex(env *Env) Workload {
 	// Only the constructor gives the lock its fast path, so it is on the heap.
+	sys.NoteHeap(env.Memory)
 	bank := newLockBank[*xsync.RBMutex](env)
 	mutexes := make([]*xsync.RBMutex, len(bank.locks))
 	for i, g := range bank.locks {

@@ -24,7 +24,7 @@ func init() {
 		Params:    append([]Param{pgbenchSelectOnly.Param, pgbenchThink.Param, pgbenchFlush.Param}, lockParams...),
 		Variants:  append(lockVariants(buildPgbenchByStrategy, buildPgbenchInstrumented), nimbleVariant(buildPgbenchByStrategy, buildPgbenchInstrumented)),
 		Defaults:  []string{"reread", "hoisted", "gcc"},
-		Yardstick: lockYardstick,
+		Yardstick: lockReference,
 		// Some tens of transactions for each client, at the defaults.
 		MinSlice: 20 * time.Millisecond,
 	})

@@ -34,9 +34,9 @@ func TestSoloScenariosAtEverySetting(t *testing.T) {
 	}
 }
 
-func TestSoloYardstickIsFrozenAndChecked(t *testing.T) {
+func TestSoloReferenceIsFrozenAndChecked(t *testing.T) {
 	if sum := scatterLapSum(); sum != 0x8a34776b410a8ce0 {
-		t.Errorf("a lap adds up to %#x: a changed yardstick needs a new name", sum)
+		t.Errorf("a lap adds up to %#x: a changed reference workload needs a new name", sum)
 	}
 	s := scatter{table: scatterTable()}
 	s.run(3*scatterLap + 5)

@@ -45,7 +45,7 @@ func tightScenario(op loops.Op, purpose, blind string) Scenario {
 			return buildTight[uint64](e, spec, loop)
 		}),
 		Defaults:  patchVariants,
-		Yardstick: xaddYardstick,
+		Yardstick: xaddReference,
 	}
 }
 

@@ -116,9 +116,9 @@ func TestTightCountsDivideTheOperations(t *testing.T) {
 	}
 }
 
-func TestXaddYardstickSuitsAnyScenario(t *testing.T) {
+func TestXaddReferenceSuitsAnyScenario(t *testing.T) {
 	for _, params := range []map[string]string{nil, {"think": "deep", "words": "1000"}} {
-		if err := exercise(xaddYardstick, &Env{Workers: 3, Params: params}, 10).Check(30); err != nil {
+		if err := exercise(xaddReference, &Env{Workers: 3, Params: params}, 10).Check(30); err != nil {
 			t.Errorf("%v: %v", params, err)
 		}
 	}

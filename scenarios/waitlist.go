@@ -22,7 +22,7 @@ func init() {
 		Params:    append([]Param{waitlistHold.Param, waitlistThink.Param, lockAdd.Param, lockList.Param}, preemptParams...),
 		Variants:  lockVariants(buildWaitlistByStrategy, buildWaitlistInstrumented),
 		Defaults:  patchVariants,
-		Yardstick: lockYardstick,
+		Yardstick: lockReference,
 	})
 }
 

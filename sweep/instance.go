@@ -35,10 +35,10 @@ func (s *Session) newRun(ctx context.Context, p *point) *run {
 // start builds variants that share their workers, in a new child.
 func (r *run) start(b *build, variants []*variant, instrumented bool) ([]harness.Instance, error) {
 	job := harness.Job{
-		Scenario: r.point.Scenario, Crew: *variants[0].workers, Roles: r.point.roles,
+		Scenario: r.point.Scenario, Pool: *variants[0].workers, Roles: r.point.roles,
 		Instrumented: instrumented, Seed: r.seed, Calibration: r.result.Header.Plan.Calibration,
 	}
-	job.Crew.Layout = r.layout
+	job.Pool.Layout = r.layout
 	for _, v := range variants {
 		job.Variants = append(job.Variants, v.Variant)
 	}

@@ -56,7 +56,7 @@ type point struct {
 type variant struct {
 	harness.Variant
 	// workers is shared by the variants that share a child.
-	workers *harness.CrewConfig
+	workers *harness.PoolConfig
 	timing  results.Timing
 	// bound reports that its memory must be somewhere else than local.
 	bound bool

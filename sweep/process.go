@@ -47,7 +47,7 @@ type process struct {
 
 // start returns a child with its workers in place and its workloads built.
 func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse func(harness.Pulse) error) (*process, error) {
-	p, err := b.spawn(ctx, &job.Crew)
+	p, err := b.spawn(ctx, &job.Pool)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (b *build) start(ctx context.Context, job harness.Job, clock *clock, pulse 
 }
 
 // spawn starts a child for some workers, or with none a child that only describes itself.
-func (b *build) spawn(ctx context.Context, c *harness.CrewConfig) (*process, error) {
+func (b *build) spawn(ctx context.Context, c *harness.PoolConfig) (*process, error) {
 	p := &process{ctx: ctx, build: b, cmd: exec.Command(b.program.path, harness.ChildArgument), replies: make(chan harness.Reply), clock: newClock(time.Now)}
 	p.cmd.Args[0] = os.Args[0]
 	p.cmd.Env, p.cmd.Stderr, p.cmd.WaitDelay = os.Environ(), &p.stderr, time.Second
@@ -113,7 +113,7 @@ func (p *process) ask(request harness.Request) (harness.Reply, error) {
 	_ = json.NewEncoder(p.requests).Encode(request)
 	ticks := time.NewTicker(tick)
 	defer ticks.Stop()
-	limit := silenceLimit + p.job.Crew.Patience + 3*p.job.Crew.Turn
+	limit := silenceLimit + p.job.Pool.Patience + 3*p.job.Pool.Period
 	for heard := p.clock.now(); p.clock.now()-heard < limit; {
 		waiting := time.Now()
 		select {

@@ -27,18 +27,18 @@ func (s *Session) run(ctx context.Context, p *point, share time.Duration) error 
 }
 
 func (r *run) measure(within time.Duration) error {
-	entrants, err := r.enter()
+	participants, err := r.enter()
 	if err != nil {
 		return err
 	}
 	// Steps of the golden ratio spread any number of runs evenly over a cycle.
 	_, phase := math.Modf(float64(r.result.Header.Plan.Seed%1000)/1000 + float64(r.point.nextRun)*math.Phi)
-	for _, i := range r.random.Perm(len(entrants)) {
-		if err := entrants[i].Warm(phase); err != nil {
+	for _, i := range r.random.Perm(len(participants)) {
+		if err := participants[i].Warm(phase); err != nil {
 			return err
 		}
 	}
-	series, err := harness.Run{Workers: r.point.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(entrants)
+	series, err := harness.Run{Workers: r.point.Workers, Builds: len(r.builds), Within: within, Random: r.random, Now: r.clock.now, Outside: r.outside()}.Measure(participants)
 	if err != nil {
 		return err
 	}
@@ -59,12 +59,12 @@ func (r *run) measure(within time.Duration) error {
 }
 
 // enter starts the children, and returns one build's variants after the other's.
-func (r *run) enter() ([]harness.Entrant, error) {
+func (r *run) enter() ([]harness.Participant, error) {
 	p := r.point
-	entrants := make([]harness.Entrant, len(r.builds)*len(p.variants))
+	participants := make([]harness.Participant, len(r.builds)*len(p.variants))
 	for i, v := range p.variants {
 		if v.isCommand() {
-			entrants[i] = harness.Entrant{Instance: commandInstance{r, v}, Timing: v.timing}
+			participants[i] = harness.Participant{Instance: commandInstance{r, v}, Timing: v.timing}
 		}
 	}
 	for _, b := range r.random.Perm(len(r.builds)) {
@@ -75,11 +75,11 @@ func (r *run) enter() ([]harness.Entrant, error) {
 			}
 			for i, v := range group {
 				v.timing.Slice = p.sliceOf(v)
-				entrants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Entrant{Instance: instances[i], Timing: v.timing}
+				participants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Participant{Instance: instances[i], Timing: v.timing}
 			}
 		}
 	}
-	return entrants, nil
+	return participants, nil
 }
 
 // outside returns what asks the kernel about the time since it was last called.

@@ -59,7 +59,7 @@ func (m misplacement) Error() string { return m.why }
 // misplaced reports whether a child's last reply shows that. Memory that could not be
 // bound is still local by first touch, unless the kernel says otherwise.
 func (c *child) misplaced(reply harness.Reply) bool {
-	meant := c.job.Crew.SharedNodes
+	meant := c.job.Pool.SharedNodes
 	elsewhere := func(node int) bool { return node >= 0 && len(meant) > 0 && !slices.Contains(meant, node) }
 	return reply.Warning != "" && (c.bound || reply.Placement != nil && slices.ContainsFunc(reply.Placement.SharedNodes, elsewhere))
 }

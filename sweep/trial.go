@@ -118,10 +118,10 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 		return nil, err
 	}
 	if p.fitted {
-		err = harness.Entrant{Instance: plain, Timing: v.timing}.Warm(0)
+		err = harness.Participant{Instance: plain, Timing: v.timing}.Warm(0)
 	} else {
 		another := func() (harness.Instance, error) { return fresh(false) }
-		v.timing, err = harness.Pilot{Workers: p.Workers, Crowd: v.workers.Crowd(), Watch: watch, Twin: another}.Run(plain)
+		v.timing, err = harness.Trial{Workers: p.Workers, Crowd: v.workers.Crowd(), Watch: watch, Fresh: another}.Run(plain)
 	}
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func (c *Config) warnings(points []*point) ([]string, error) {
 		warnings = append(warnings, "some points mix performance and efficiency cores, and are marked so; keep to one kind with --cpus")
 	}
 	floats := func(p *point) bool {
-		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.workers.Seats) == 0 && !p.commandsOnly })
+		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.workers.Pins) == 0 && !p.commandsOnly })
 	}
 	if warning := machine.Unpinned(c.machine, c.machine.IDs()); warning != "" && slices.ContainsFunc(points, floats) {
 		warnings = append(warnings, warning)

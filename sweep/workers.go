@@ -41,7 +41,7 @@ func runtimeNeedsOf(scenario scenarios.Scenario, settings []plan.Setting) (m run
 
 // placeWorkers gives each of p's variants its workers, and each command their CPUs.
 func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds, policy sys.SchedPolicy) error {
-	configs, cpus := map[[2]string]*harness.CrewConfig{}, map[[2]string][]int{}
+	configs, cpus := map[[2]string]*harness.PoolConfig{}, map[[2]string][]int{}
 	for i, v := range p.variants {
 		where := [2]string{cmp.Or(settings[i].Place, p.Place), cmp.Or(settings[i].Mem, p.Mem, "local")}
 		if configs[where] == nil {
@@ -50,10 +50,10 @@ func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds,
 				return err
 			}
 			if p.commandsOnly {
-				config.Workers, config.Seats = 1, config.Seats[:min(1, len(config.Seats))]
+				config.Workers, config.Pins = 1, config.Pins[:min(1, len(config.Pins))]
 			}
 			m.suit(&config, policy)
-			configs[where], cpus[where], p.period = &config, busy, max(p.period, config.Turn)
+			configs[where], cpus[where], p.period = &config, busy, max(p.period, config.Period)
 			p.busy = slices.Compact(slices.Sorted(slices.Values(append(p.busy, busy...))))
 		}
 		if v.workers = configs[where]; m.foreign {
@@ -69,11 +69,11 @@ func (c *Config) placeWorkers(p *point, settings []plan.Setting, m runtimeNeeds,
 }
 
 // suit sets the scheduler period of some workers, and what of the runtime they keep.
-func (m runtimeNeeds) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
+func (m runtimeNeeds) suit(config *harness.PoolConfig, policy sys.SchedPolicy) {
 	if crowd := config.Crowd(); crowd > 1 && config.GoScheduled {
-		config.Turn = goQuantum * time.Duration(crowd)
+		config.Period = goQuantum * time.Duration(crowd)
 	} else if crowd > 1 {
-		config.Turn = policy.Turn(crowd)
+		config.Period = policy.Period(crowd)
 	}
 	if config.Collected = m.foreign; !m.foreign && !config.GoScheduled {
 		config.TimerSlack = sys.TimerSlack()
@@ -81,9 +81,9 @@ func (m runtimeNeeds) suit(config *harness.CrewConfig, policy sys.SchedPolicy) {
 }
 
 // workersAt says who runs where, and which CPUs that keeps busy.
-func (c *Config) workersAt(p *point, place, mem string) (config harness.CrewConfig, busy []int, err error) {
+func (c *Config) workersAt(p *point, place, mem string) (config harness.PoolConfig, busy []int, err error) {
 	m := c.machine
-	config = harness.CrewConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.patience, 10*time.Second)}
+	config = harness.PoolConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.patience, 10*time.Second)}
 	cpus, err := m.Place(place, p.Workers)
 	if err != nil {
 		return config, nil, err
@@ -97,10 +97,11 @@ func (c *Config) workersAt(p *point, place, mem string) (config harness.CrewConf
 	} else if runtime.GOOS == "linux" {
 		for _, id := range cpus {
 			cpu, _ := m.CPU(id)
-			config.Seats = append(config.Seats, harness.Seat{CPU: id, Socket: cpu.Socket, Node: m.HomeNode(id)})
+			config.Pins = append(config.Pins, harness.Pin{CPU: id, Socket: cpu.Socket, Node: m.HomeNode(id)})
 		}
 	}
 	config.SharedNodes, err = plan.SharedNodes(m, mem, first)
+	config.Elsewhere = slices.ContainsFunc(config.SharedNodes, func(node int) bool { return node != m.HomeNode(first) })
 	return config, busy, err
 }
 

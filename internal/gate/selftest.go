@@ -19,7 +19,7 @@ func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
 	for _, s := range harness.Scenarios() {
 		e := results.Experiment{Scenario: s.Name, Places: []string{"cores"}, Counts: slices.Compact([]int{1, cpus, 2 * cpus})}
 		switch s.Name {
-		case harness.TwinsScenario:
+		case harness.PairScenario:
 			e.Counts = e.Counts[1:]
 		case harness.SwapScenario, harness.AddScenario:
 			e.Counts = []int{cpus}
@@ -155,7 +155,7 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 				}
 			}
 			switch curve.Scenario {
-			case harness.TwinsScenario:
+			case harness.PairScenario:
 				ratio("contended", "second", 1)
 			case harness.SwapScenario:
 				ratio("plain cas", harness.TimedVariant, 1)

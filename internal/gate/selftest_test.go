@@ -55,7 +55,7 @@ func madeUpSelftest(experiments []results.Experiment, runs int, estimator func(h
 				switch e.Scenario {
 				case harness.CeilingScenario:
 					add("held", 980)
-				case harness.TwinsScenario:
+				case harness.PairScenario:
 					add("first", 5e7)
 					add("second", 5e7)
 				case harness.SwapScenario, harness.AddScenario:

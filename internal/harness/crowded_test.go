@@ -89,16 +89,16 @@ func (m *bigMachine) rates(t *testing.T, longest time.Duration) (rates []float64
 	const runs = 6
 	workers := m.cpus * m.crowd
 	first, _ := m.build()
-	timing, err := Pilot{Workers: workers, Crowd: m.crowd, Watch: 100 * time.Millisecond, Twin: m.build}.Run(first)
+	timing, err := Trial{Workers: workers, Crowd: m.crowd, Watch: 100 * time.Millisecond, Fresh: m.build}.Run(first)
 	timing.Slice = max(min(timing.Slice, longest), 3*quantum*time.Duration(m.crowd))
 	for run := 0; run < runs && err == nil; run++ {
 		fresh, _ := m.build()
-		e := Entrant{fresh, timing}
+		e := Participant{fresh, timing}
 		_, phase := math.Modf(float64(run) * math.Phi)
 		var series []results.Series
 		if err = e.Warm(phase); err == nil {
 			clock := func() time.Duration { return m.now }
-			series, err = Run{Workers: workers, Random: m.random, Now: clock, Outside: func() Loss { return Loss{} }}.Measure([]Entrant{e})
+			series, err = Run{Workers: workers, Random: m.random, Now: clock, Outside: func() Loss { return Loss{} }}.Measure([]Participant{e})
 			rates = append(rates, 1e3*float64(series[0].Ops[0])/float64(series[0].NS[0])/float64(m.cpus))
 		}
 	}

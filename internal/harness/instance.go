@@ -93,7 +93,7 @@ func (l *instance) enter(length time.Duration) {
 
 func (c *pool) memory(a *sys.Arena) scenarios.Memory {
 	if c.Collected {
-		return sys.Collected{Arena: a, Diverted: func() { c.diverted.Store(true) }}
+		return sys.Collected{Arena: a}
 	}
 	return a
 }

@@ -157,9 +157,9 @@ func (r *running) usage(ops uint64) *results.Usage {
 	}
 	u.WorkerFairness = jain(each)
 	bySocket, workers := map[int]float64{}, map[int]float64{}
-	for id, seat := range r.pool.Seats {
-		bySocket[seat.Socket] += each[id]
-		workers[seat.Socket]++
+	for id, pin := range r.pool.Pins {
+		bySocket[pin.Socket] += each[id]
+		workers[pin.Socket]++
 	}
 	if len(bySocket) > 1 {
 		for socket := range bySocket {

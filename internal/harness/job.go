@@ -18,10 +18,10 @@ func (s *server) start(job Job) error {
 		return err
 	}
 	// The runtime may start a spare thread for every locked one that it preempts.
-	debug.SetMaxThreads(10_000 + 2*job.Crew.Workers)
-	job.Crew.restoreTimers()
+	debug.SetMaxThreads(10_000 + 2*job.Pool.Workers)
+	job.Pool.restoreTimers()
 	watcher := observer{Alive: func(pulse Pulse) { s.send(Reply{Alive: true, Pulse: pulse}) }, Fail: s.fail}
-	if s.pool, err = startPool(job.Crew, watcher); err != nil {
+	if s.pool, err = startPool(job.Pool, watcher); err != nil {
 		return err
 	}
 	for i, v := range job.Variants {
@@ -55,7 +55,7 @@ func (s *server) start(job Job) error {
 
 func (job Job) env(scenario scenarios.Scenario, v Variant) (env *scenarios.Env, err error) {
 	env = &scenarios.Env{
-		Workers: job.Crew.Workers, GoScheduled: job.Crew.GoScheduled, Seed: job.Seed, Instrumented: job.Instrumented,
+		Workers: job.Pool.Workers, GoScheduled: job.Pool.GoScheduled, Seed: job.Seed, Instrumented: job.Instrumented,
 		Params: map[string]string{}, Calibration: job.Calibration, Roles: map[string]int{},
 	}
 	for _, p := range scenario.Params {

@@ -45,7 +45,7 @@ const Hold = time.Millisecond
 const (
 	ShapesScenario  = "selftest-shapes"
 	CeilingScenario = "selftest-ceiling"
-	TwinsScenario   = "selftest-twins"
+	PairScenario    = "selftest-pair"
 )
 
 // Scenarios returns the self-test's workloads, whose answers are known: the shapes,
@@ -62,7 +62,7 @@ func Scenarios() []scenarios.Scenario {
 		Name: CeilingScenario, Purpose: "A lock that is held for a known time", Yardstick: shapes.Yardstick,
 		Variants: []scenarios.Variant{{Name: "held", Build: buildCeiling}},
 	}, {
-		Name: TwinsScenario, Purpose: "The same contended work twice", Yardstick: shapes.Yardstick,
+		Name: PairScenario, Purpose: "The same contended work twice", Yardstick: shapes.Yardstick,
 		Variants: []scenarios.Variant{{Name: "first", Build: buildContended}, {Name: "second", Build: buildContended}},
 	}, wordScenario(SwapScenario, shapes.Yardstick), wordScenario(AddScenario, shapes.Yardstick)}
 }

@@ -85,13 +85,13 @@ func TestARateThatKeepsFallingIsUnsettled(t *testing.T) {
 }
 
 func TestAMachineThatChangesSpeedIsNotAgeing(t *testing.T) {
-	const pilots = 200
+	const trials = 200
 	fooled := 0
-	for seed := range uint64(pilots) {
+	for seed := range uint64(trials) {
 		m := newMachine(seed, 2)
 		m.jumps = 0.3
 		watch := time.Second
-		timing, err := Pilot{Workers: 2, Watch: watch, Twin: func() (Instance, error) { return m.build(steady(1)), nil }}.Run(m.build(steady(1)))
+		timing, err := Trial{Workers: 2, Watch: watch, Fresh: func() (Instance, error) { return m.build(steady(1)), nil }}.Run(m.build(steady(1)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -99,8 +99,8 @@ func TestAMachineThatChangesSpeedIsNotAgeing(t *testing.T) {
 			fooled++
 		}
 	}
-	if fooled > pilots/50 {
-		t.Errorf("%d of %d pilots blamed the workload", fooled, pilots)
+	if fooled > trials/50 {
+		t.Errorf("%d of %d trials blamed the workload", fooled, trials)
 	}
 }
 
@@ -136,7 +136,7 @@ func TestOnlyOutsideEvidenceSetsARoundAside(t *testing.T) {
 		"paused":        {func(n int) Outcome { return Outcome{Ops: uint64(100 * min(1, n/3)), Paused: n < 3} }, 1000, 3, nil},
 	} {
 		m := newMachine(1, 1)
-		series, err := m.run(100 * time.Millisecond).Measure([]Entrant{{Instance: &scripted{simMachine: m, outcome: c.outcome}}})
+		series, err := m.run(100 * time.Millisecond).Measure([]Participant{{Instance: &scripted{simMachine: m, outcome: c.outcome}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -157,17 +157,17 @@ func TestThrottlingIsNamedBeforeItsEffects(t *testing.T) {
 	late := func(int) Outcome {
 		return Outcome{Ops: 1, Loss: Loss{Share: 1, Cause: "little overlap"}}
 	}
-	if series, err := run.Measure([]Entrant{{Instance: &scripted{simMachine: m, outcome: late}}}); err != nil || !slices.Equal(series[0].Doubts, []string{"throttled"}) {
+	if series, err := run.Measure([]Participant{{Instance: &scripted{simMachine: m, outcome: late}}}); err != nil || !slices.Equal(series[0].Doubts, []string{"throttled"}) {
 		t.Errorf("%+v, %v", series, err)
 	}
 }
 
-func TestAPauseSpoilsAPilotAndNotAWarmUp(t *testing.T) {
+func TestAPauseSpoilsATrialRunAndNotAWarmUp(t *testing.T) {
 	instance := &scripted{simMachine: newMachine(1, 1), outcome: func(n int) Outcome { return Outcome{Total: 10, Paused: n < 2} }}
-	if _, err := (Pilot{Workers: 1, Watch: time.Second}).Run(instance); !errors.Is(err, ErrPaused) {
-		t.Errorf("the pilot gave %v", err)
+	if _, err := (Trial{Workers: 1, Watch: time.Second}).Run(instance); !errors.Is(err, ErrPaused) {
+		t.Errorf("the trial run gave %v", err)
 	}
-	if err := (Entrant{instance, results.Timing{WarmUp: time.Millisecond, WarmUpOps: 40}}).Warm(0); err != nil || instance.slices != 5 {
+	if err := (Participant{instance, results.Timing{WarmUp: time.Millisecond, WarmUpOps: 40}}).Warm(0); err != nil || instance.slices != 5 {
 		t.Errorf("warming up took until slice %d: %v", instance.slices, err)
 	}
 }

@@ -22,13 +22,13 @@ const movedAdvice = "a CPU went offline or the cpuset changed; restore it and us
 func (w *worker) settle() (err error) {
 	c := w.pool
 	var home []int
-	if len(c.Seats) > 0 {
-		seat := c.Seats[w.id]
-		if err := machine.Pin(seat.CPU); err != nil {
-			return fmt.Errorf("cannot pin worker %d to CPU %d (%w): %s", w.id, seat.CPU, err, movedAdvice)
+	if len(c.Pins) > 0 {
+		pin := c.Pins[w.id]
+		if err := machine.Pin(pin.CPU); err != nil {
+			return fmt.Errorf("cannot pin worker %d to CPU %d (%w): %s", w.id, pin.CPU, err, movedAdvice)
 		}
-		if seat.Node >= 0 {
-			home = []int{seat.Node}
+		if pin.Node >= 0 {
+			home = []int{pin.Node}
 		}
 	}
 	if w.private, err = sys.NewArena(privateSize, c.binder(home)); err != nil {
@@ -71,9 +71,9 @@ func currentCPU() int {
 // confirmPins fails if the kernel moved a pinned worker, as it silently does
 // when the worker's CPU goes away.
 func (c *pool) confirmPins() error {
-	for id, seat := range c.Seats {
-		if cpu := c.workers[id].cpu; cpu >= 0 && cpu != seat.CPU {
-			return fmt.Errorf("worker %d was pinned to CPU %d but ran on CPU %d: %s", id, seat.CPU, cpu, movedAdvice)
+	for id, pin := range c.Pins {
+		if cpu := c.workers[id].cpu; cpu >= 0 && cpu != pin.CPU {
+			return fmt.Errorf("worker %d was pinned to CPU %d but ran on CPU %d: %s", id, pin.CPU, cpu, movedAdvice)
 		}
 	}
 	return nil
@@ -81,7 +81,7 @@ func (c *pool) confirmPins() error {
 
 // confirmAllowed does the same for workers that float.
 func (c *pool) confirmAllowed() error {
-	if len(c.Seats) > 0 {
+	if len(c.Pins) > 0 {
 		return nil
 	}
 	allowed, err := machine.Affinity()
@@ -118,8 +118,8 @@ func (c *pool) placement() (results.Placement, error) {
 	}
 	for id, w := range c.workers {
 		found.CPUs = append(found.CPUs, w.cpu)
-		if len(c.Seats) > 0 {
-			found.PrivateNodes = append(found.PrivateNodes, nodeOf(&w.private.First()[0], c.Seats[id].Node))
+		if len(c.Pins) > 0 {
+			found.PrivateNodes = append(found.PrivateNodes, nodeOf(&w.private.First()[0], c.Pins[id].Node))
 		}
 	}
 	for page := range slices.Chunk(c.shared.First(), os.Getpagesize()) {
@@ -134,8 +134,8 @@ func (c *pool) placement() (results.Placement, error) {
 	if err := c.unbound.Load(); err != nil {
 		misplaced = fmt.Errorf("memory could not be bound to a node (%w), so it lies where it was first touched", *err)
 	}
-	if c.diverted.Load() && len(c.Seats) > 0 && slices.ContainsFunc(c.SharedNodes, func(node int) bool { return node != c.Seats[0].Node }) {
-		misplaced = errors.New("state that holds pointers is on the Go heap, where the collector can see it, and --mem does not move it")
+	if c.Elsewhere && c.shared.UsesHeap {
+		misplaced = errors.New("some of the shared state is on the Go heap, as any that holds pointers must be, and --mem does not move that")
 	}
 	return found, misplaced
 }

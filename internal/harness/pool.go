@@ -10,17 +10,19 @@ import (
 	"github.com/atomstress/atomstress/internal/sys"
 )
 
-// CrewConfig says who runs where.
-type CrewConfig struct {
+// PoolConfig says who runs where.
+type PoolConfig struct {
 	Workers     int  `json:"workers"`
 	GoScheduled bool `json:"go_scheduled"`
 	// Allowed is the CPUs to which the process was confined when it started.
 	Allowed []int `json:"allowed"`
-	// Seats pins each worker. It is empty if the workers float.
-	Seats []Seat `json:"seats"`
+	// Pins pins each worker. It is empty if the workers float.
+	Pins []Pin `json:"pins"`
 	// SharedNodes is where the shared state belongs: one node, or several to
 	// interleave. It is empty if the machine's nodes are unknown.
 	SharedNodes []int `json:"shared_nodes"`
+	// Elsewhere says that SharedNodes is not simply where the first worker runs.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 	// Layout picks the addresses of the shared state.
 	Layout uint64 `json:"layout"`
 	// Collected says that the garbage collector may run.
@@ -31,23 +33,23 @@ type CrewConfig struct {
 	// Patience is how long nothing may progress, beyond what a slow workload
 	// explains, before that is a hang.
 	Patience time.Duration `json:"patience"`
-	// Turn is how long the scheduler takes to run every worker once.
-	Turn time.Duration `json:"turn"`
+	// Period is how long the scheduler takes to run every worker once.
+	Period time.Duration `json:"period"`
 }
 
-// Seat is a pinned worker's CPU, and the node for its private state or -1.
-type Seat struct {
+// Pin is a pinned worker's CPU, and the node for its private state or -1.
+type Pin struct {
 	CPU    int `json:"cpu"`
 	Socket int `json:"socket"`
 	Node   int `json:"node"`
 }
 
-// Crowd returns the most workers that must take turns on one CPU.
-func (c CrewConfig) Crowd() int {
-	crowd, seated := (c.Workers+len(c.Allowed)-1)/max(1, len(c.Allowed)), map[int]int{}
-	for _, seat := range c.Seats {
-		seated[seat.CPU]++
-		crowd = max(crowd, seated[seat.CPU])
+// Crowd returns the most workers that share one CPU.
+func (c PoolConfig) Crowd() int {
+	crowd, pinned := (c.Workers+len(c.Allowed)-1)/max(1, len(c.Allowed)), map[int]int{}
+	for _, pin := range c.Pins {
+		pinned[pin.CPU]++
+		crowd = max(crowd, pinned[pin.CPU])
 	}
 	return crowd
 }
@@ -69,7 +71,7 @@ type observer struct {
 // pool is a set of workers that lasts as long as the process. They sleep between
 // tasks. Only the goroutine that started it may use it, and not again after an error.
 type pool struct {
-	CrewConfig
+	PoolConfig
 	batching
 	observer  observer
 	workers   []*worker
@@ -84,14 +86,13 @@ type pool struct {
 	start time.Duration
 
 	// current is the call under way, for the watchdog.
-	current  atomic.Pointer[call]
-	unbound  atomic.Pointer[error]
-	diverted atomic.Bool
+	current atomic.Pointer[call]
+	unbound atomic.Pointer[error]
 }
 
 // startPool creates the workers and returns once each is in its place, asleep.
-func startPool(config CrewConfig, watcher observer) (*pool, error) {
-	c := &pool{CrewConfig: config, observer: watcher, batching: batching{shortBatch(), config.Crowd() > 1}, workers: make([]*worker, config.Workers)}
+func startPool(config PoolConfig, watcher observer) (*pool, error) {
+	c := &pool{PoolConfig: config, observer: watcher, batching: batching{shortBatch(), config.Crowd() > 1}, workers: make([]*worker, config.Workers)}
 	if err := c.confirmAllowed(); err != nil {
 		return nil, err
 	}

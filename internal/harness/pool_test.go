@@ -14,7 +14,7 @@ import (
 )
 
 // live builds a workload in a new pool, runs its slices and checks it.
-func live(config CrewConfig, roles []string, build func(scenarios.Memory) scenarios.Workload, orders ...Order) ([]Outcome, error) {
+func live(config PoolConfig, roles []string, build func(scenarios.Memory) scenarios.Workload, orders ...Order) ([]Outcome, error) {
 	var err error
 	if config.Allowed, err = machine.Affinity(); err != nil {
 		config.Allowed = make([]int, runtime.NumCPU())
@@ -47,7 +47,7 @@ func TestOneInstanceAccountsForEveryOperation(t *testing.T) {
 		for _, workers := range []int{1, 2, 33} {
 			var done, checked atomic.Uint64
 			var calls atomic.Int32
-			outcomes, err := live(CrewConfig{Workers: workers, GoScheduled: goScheduled}, nil, func(scenarios.Memory) scenarios.Workload {
+			outcomes, err := live(PoolConfig{Workers: workers, GoScheduled: goScheduled}, nil, func(scenarios.Memory) scenarios.Workload {
 				calls.Add(1)
 				return scenarios.Workload{
 					Start: func(*scenarios.Worker) scenarios.Batch {
@@ -75,7 +75,7 @@ func TestOneInstanceAccountsForEveryOperation(t *testing.T) {
 
 func TestRolesMayWaitForEachOther(t *testing.T) {
 	roles := []string{"producer", "consumer", "consumer"}
-	outcomes, err := live(CrewConfig{Workers: 3, GoScheduled: true}, roles, func(scenarios.Memory) scenarios.Workload {
+	outcomes, err := live(PoolConfig{Workers: 3, GoScheduled: true}, roles, func(scenarios.Memory) scenarios.Workload {
 		items := make(chan int)
 		return scenarios.Workload{Check: func(uint64) error { return nil }, Start: func(w *scenarios.Worker) scenarios.Batch {
 			in, out := items, items
@@ -115,7 +115,7 @@ func TestRolesMayWaitForEachOther(t *testing.T) {
 func TestSlowIsNotHung(t *testing.T) {
 	const workers, alone = 40, 50 * time.Millisecond
 	var calls atomic.Int32
-	_, err := live(CrewConfig{Workers: workers, GoScheduled: true, Patience: 200 * time.Millisecond}, nil, func(scenarios.Memory) scenarios.Workload {
+	_, err := live(PoolConfig{Workers: workers, GoScheduled: true, Patience: 200 * time.Millisecond}, nil, func(scenarios.Memory) scenarios.Workload {
 		return scenarios.Workload{Check: func(uint64) error { return nil }, Start: func(*scenarios.Worker) scenarios.Batch {
 			return func(int) { time.Sleep(alone * time.Duration(min(1+(calls.Add(1)-1)*workers, workers/2))) }
 		}}
@@ -150,7 +150,7 @@ func TestFaultsNameTheWorkload(t *testing.T) {
 		if strings.HasPrefix(want, "stuck") {
 			patience = 2 * time.Second
 		}
-		_, err := live(CrewConfig{Workers: 2, GoScheduled: true, Patience: patience}, nil, func(scenarios.Memory) scenarios.Workload { return load }, Order{Length: time.Millisecond})
+		_, err := live(PoolConfig{Workers: 2, GoScheduled: true, Patience: patience}, nil, func(scenarios.Memory) scenarios.Workload { return load }, Order{Length: time.Millisecond})
 		if fault, ok := errors.AsType[*fault](err); !ok || fault.Name != "variant x" || !strings.Contains(fault.What, want) {
 			t.Errorf("got %v, want a fault with %q", err, want)
 		}
@@ -158,7 +158,7 @@ func TestFaultsNameTheWorkload(t *testing.T) {
 }
 
 func TestMovedWorkerIsAnError(t *testing.T) {
-	c := &pool{CrewConfig: CrewConfig{Seats: []Seat{{CPU: 4}, {CPU: 5}}}, workers: []*worker{{cpu: 4}, {cpu: 0}}}
+	c := &pool{PoolConfig: PoolConfig{Pins: []Pin{{CPU: 4}, {CPU: 5}}}, workers: []*worker{{cpu: 4}, {cpu: 0}}}
 	if err := c.confirmPins(); err == nil || !strings.Contains(err.Error(), "worker 1 was pinned to CPU 5 but ran on CPU 0") {
 		t.Errorf("got %v", err)
 	}

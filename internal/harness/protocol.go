@@ -29,7 +29,7 @@ type Request struct {
 type Job struct {
 	Scenario string     `json:"scenario"`
 	Variants []Variant  `json:"variants"`
-	Crew     CrewConfig `json:"crew"`
+	Pool     PoolConfig `json:"pool"`
 	// Roles gives each worker's role, in a scenario that has roles.
 	Roles        []string `json:"roles,omitempty"`
 	Instrumented bool     `json:"instrumented,omitempty"`

@@ -7,15 +7,15 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// Entrant is a new instance, and how it is to be run.
-type Entrant struct {
+// Participant is a new instance, and how it is to be run.
+type Participant struct {
 	Instance
 	results.Timing
 }
 
 // Warm brings the instance to its steady state, and then a part of its cycle further,
 // from 0 to 1. Runs that all began at one phase would all miss the same stall.
-func (e Entrant) Warm(phase float64) error {
+func (e Participant) Warm(phase float64) error {
 	left, stagger := e.WarmUp+time.Duration(phase*float64(e.Cycle)), e.Stagger
 	for ops := uint64(0); left+stagger > 0 || ops < e.WarmUpOps; {
 		length := max(left, e.WarmUp/8, 100*time.Microsecond)
@@ -30,10 +30,10 @@ func (e Entrant) Warm(phase float64) error {
 	return nil
 }
 
-// Run is one run of one point: rounds of one slice of each entrant.
+// Run is one run of one point: rounds of one slice of each participant.
 type Run struct {
 	Workers int
-	// Builds is how many builds take part, each with the same entrants in the same
+	// Builds is how many builds take part, each with the same participants in the same
 	// order. Zero means one.
 	Builds int
 	// Within is the time for the rounds. There is at least one.
@@ -46,19 +46,19 @@ type Run struct {
 	Outside func() Loss
 }
 
-// round holds each entrant's outcome.
+// round holds each participant's outcome.
 type round []Outcome
 
-// Measure returns a series for each of the warm entrants, which lacks only its names.
+// Measure returns a series for each of the warm participants, which lacks only its names.
 // How many rounds it runs depends on the clock and never on the figures.
-func (r Run) Measure(entrants []Entrant) ([]results.Series, error) {
+func (r Run) Measure(participants []Participant) ([]results.Series, error) {
 	const mostRounds, outsideSpan = 20_000, 250 * time.Millisecond
 	var rounds []round
 	var spent, unasked time.Duration
 	paused, judged := 0, 0
 	for more := true; more; {
 		started := r.Now()
-		next, whole, err := r.round(entrants)
+		next, whole, err := r.round(participants)
 		if err != nil {
 			return nil, err
 		}
@@ -78,19 +78,19 @@ func (r Run) Measure(entrants []Entrant) ([]results.Series, error) {
 		}
 	}
 	kept := undisturbed(rounds)
-	series := make([]results.Series, len(entrants))
-	for i, e := range entrants {
+	series := make([]results.Series, len(participants))
+	for i, e := range participants {
 		series[i] = seriesOf(kept, i, r.Workers, e.Timing)
 		series[i].Timing, series[i].SetAside = e.Timing, paused+len(rounds)-len(kept)
 	}
 	return series, nil
 }
 
-// round runs the entrants in a new order. It is not whole if there was a pause.
-func (r Run) round(entrants []Entrant) (_ round, whole bool, err error) {
-	outcomes := make(round, len(entrants))
-	for _, i := range r.order(len(entrants)) {
-		e := entrants[i]
+// round runs the participants in a new order. It is not whole if there was a pause.
+func (r Run) round(participants []Participant) (_ round, whole bool, err error) {
+	outcomes := make(round, len(participants))
+	for _, i := range r.order(len(participants)) {
+		e := participants[i]
 		if outcomes[i], err = e.Run(Order{Lead: e.Lead, Length: e.Slice}); err != nil || outcomes[i].Paused {
 			return nil, false, err
 		}
@@ -98,11 +98,11 @@ func (r Run) round(entrants []Entrant) (_ round, whole bool, err error) {
 	return outcomes, true, nil
 }
 
-// order shuffles the entrants, but keeps a variant's builds next to each other:
+// order shuffles the participants, but keeps a variant's builds next to each other:
 // the closer two slices are, the more of the machine's changes of speed they share.
-func (r Run) order(entrants int) (order []int) {
+func (r Run) order(participants int) (order []int) {
 	builds := max(1, r.Builds)
-	variants := entrants / builds
+	variants := participants / builds
 	for _, variant := range r.Random.Perm(variants) {
 		for _, build := range r.Random.Perm(builds) {
 			order = append(order, build*variants+variant)

@@ -22,6 +22,6 @@ func TestOrderKeepsAVariantsBuildsTogether(t *testing.T) {
 		}
 	}
 	if slices.Min(firsts) < rounds/len(firsts)*2/3 {
-		t.Errorf("the entrants went first %v times", firsts)
+		t.Errorf("the participants went first %v times", firsts)
 	}
 }

@@ -17,7 +17,7 @@ import (
 const MonitorSlack = time.Second
 
 // processors is the child's GOMAXPROCS.
-func (c CrewConfig) processors() int {
+func (c PoolConfig) processors() int {
 	if c.GoScheduled {
 		return len(c.Allowed)
 	}
@@ -27,7 +27,7 @@ func (c CrewConfig) processors() int {
 
 // Environment returns what a child needs in its environment. It keeps the Go
 // runtime out of the built-in scenarios, and leaves it as in production for the rest.
-func (c CrewConfig) Environment() []string {
+func (c PoolConfig) Environment() []string {
 	processors := c.processors()
 	if c.TimerSlack > 0 {
 		processors = 1 // With more, the runtime naps while it looks for work, and each nap would take a second.
@@ -48,7 +48,7 @@ func (c CrewConfig) Environment() []string {
 // The runtime uses its idle threads before it starts any. So enough goroutines, which
 // each keep a thread until all have one, reach them all. A thread that is started later
 // may inherit the long slack again, so they also leave more idle than will be needed.
-func (c CrewConfig) restoreTimers() {
+func (c PoolConfig) restoreTimers() {
 	if c.TimerSlack == 0 {
 		return
 	}

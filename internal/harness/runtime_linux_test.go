@@ -14,7 +14,7 @@ import (
 // Any of the runtime's threads may be the one that waits for a workload's timer.
 func TestOnlyTheMonitorKeepsTheLongSlack(t *testing.T) {
 	const inChild = "ATOMSTRESS_TEST_SLACK"
-	config := CrewConfig{Workers: 16, TimerSlack: 61 * time.Microsecond}
+	config := PoolConfig{Workers: 16, TimerSlack: 61 * time.Microsecond}
 	if os.Getenv(inChild) == "" {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(append(os.Environ(), config.Environment()...), inChild+"=1")

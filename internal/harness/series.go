@@ -38,13 +38,13 @@ func undisturbed(rounds []round) []round {
 	return slices.DeleteFunc(slices.Clone(rounds), func(r round) bool { return r.loss() > limit })
 }
 
-func seriesOf(rounds []round, entrant, workers int, timing results.Timing) (s results.Series) {
+func seriesOf(rounds []round, participant, workers int, timing results.Timing) (s results.Series) {
 	var idle, early, late []float64
 	var instance []float64
 	uneven := 0.0
 	lost := map[string]float64{}
 	for _, r := range rounds {
-		o := &r[entrant]
+		o := &r[participant]
 		s.Ops, s.NS, idle = append(s.Ops, o.Ops), append(s.NS, int64(o.Time)), append(idle, float64(o.Idle))
 		a, b := halves(&o.Timeline)
 		early, late, instance = append(early, a), append(late, b), append(instance, a, b)

@@ -113,8 +113,8 @@ func (m *simMachine) sweep(s shape, each time.Duration) (*analysis.Measurement, 
 	length := 10 * time.Millisecond
 	for i, s := range shapes {
 		var err error
-		pilot := Pilot{Workers: m.workers, Watch: each * 3 / 10, Twin: func() (Instance, error) { return m.build(s), nil }}
-		if timings[i], err = pilot.Run(m.build(s)); err != nil {
+		trial := Trial{Workers: m.workers, Watch: each * 3 / 10, Fresh: func() (Instance, error) { return m.build(s), nil }}
+		if timings[i], err = trial.Run(m.build(s)); err != nil {
 			return nil, results.Timing{}, err
 		}
 		length = max(length, min(timings[i].Slice, each*6/10/runs))
@@ -122,16 +122,16 @@ func (m *simMachine) sweep(s shape, each time.Duration) (*analysis.Measurement, 
 	r := &results.Result{Complete: true}
 	offset := m.random.Float64()
 	for run := range runs {
-		entrants := make([]Entrant, len(shapes))
+		participants := make([]Participant, len(shapes))
 		for i, s := range shapes {
 			timings[i].Slice = length
-			entrants[i] = Entrant{m.build(s), timings[i]}
+			participants[i] = Participant{m.build(s), timings[i]}
 			_, phase := math.Modf(offset + float64(run)*math.Phi)
-			if err := entrants[i].Warm(phase); err != nil {
+			if err := participants[i].Warm(phase); err != nil {
 				return nil, results.Timing{}, err
 			}
 		}
-		series, err := m.run(2 * each * 6 / 10 / runs).Measure(entrants)
+		series, err := m.run(2 * each * 6 / 10 / runs).Measure(participants)
 		if err != nil {
 			return nil, results.Timing{}, err
 		}

@@ -137,8 +137,8 @@ func (r *running) work(w *worker) {
 	read()
 	after, _ := sys.Thread()
 	neverSlept := known && after.Sleeps == before.Sleeps
-	if neverSlept && len(c.Seats) > 0 {
-		t.busyOn = 1 + c.Seats[w.id].CPU
+	if neverSlept && len(c.Pins) > 0 {
+		t.busyOn = 1 + c.Pins[w.id].CPU
 	}
 	if r.tallies[w.id] = t; r.oversubscribed {
 		return

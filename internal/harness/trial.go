@@ -17,20 +17,20 @@ type Instance interface {
 // ErrPaused ends a trial run whose process was stopped, and so aged by an unknown time.
 var ErrPaused = errors.New("the process was paused")
 
-// Pilot is the trial run that finds a variant's timing. Its slices are evidence of nothing else.
-type Pilot struct {
+// Trial finds a variant's timing. Its slices are evidence of nothing else.
+type Trial struct {
 	Workers int
 	// Crowd is the most workers that share a CPU.
 	Crowd int
 	// Watch is the length of the plain loop with which it starts. Following up
 	// a change of rate can take twice as long again.
 	Watch time.Duration
-	// Twin builds the same workload once more.
-	Twin func() (Instance, error)
+	// Fresh builds the same workload once more.
+	Fresh func() (Instance, error)
 }
 
 // Run ages a new instance. The timing's Slice is the least that suits the workload.
-func (p Pilot) Run(instance Instance) (results.Timing, error) {
+func (p Trial) Run(instance Instance) (results.Timing, error) {
 	instance = traced{instance}
 	long, err := instance.Run(Order{Length: p.Watch})
 	if err != nil {
@@ -57,7 +57,7 @@ func (p Pilot) Run(instance Instance) (results.Timing, error) {
 const longestSlice = 2 * time.Second
 
 // fromCosts makes slices long against an operation, and against a garbage collection.
-func (p Pilot) fromCosts(long Outcome) results.Timing {
+func (p Trial) fromCosts(long Outcome) results.Timing {
 	const leastOps, collectionsEach = 50, 10
 	t := results.Timing{Watched: p.Watch, WarmUp: p.Watch / Bins}
 	cost := float64(p.Workers) * float64(long.Time) / float64(max(1, long.Ops))
@@ -77,7 +77,7 @@ func (p Pilot) fromCosts(long Outcome) results.Timing {
 
 // allowForStalls makes slices long against the workload's stalls, and spreads the
 // runs over their cycle.
-func (p Pilot) allowForStalls(t *results.Timing, old Instance, seen Outcome) (err error) {
+func (p Trial) allowForStalls(t *results.Timing, old Instance, seen Outcome) (err error) {
 	const leastShare = 0.03
 	crowd, workers := max(1, p.Crowd), p.Workers
 	if crowd > 1 {
@@ -104,7 +104,7 @@ func (p Pilot) allowForStalls(t *results.Timing, old Instance, seen Outcome) (er
 
 // recursAfterRest reports whether an old instance goes through its first stretch
 // again whenever it starts from rest, as a convoy does that takes time to form.
-func (p Pilot) recursAfterRest(old Instance, first, last stretch) (bool, error) {
+func (p Trial) recursAfterRest(old Instance, first, last stretch) (bool, error) {
 	const tries, glance = 3, 10 * time.Millisecond
 	if first.from > 0 || first.to > p.Watch/2 {
 		return false, nil
@@ -123,7 +123,7 @@ func (p Pilot) recursAfterRest(old Instance, first, last stretch) (bool, error) 
 }
 
 // leadFor covers the stretches that lean the same way as the first.
-func (p Pilot) leadFor(suspects []stretch, last stretch) (lead time.Duration) {
+func (p Trial) leadFor(suspects []stretch, last stretch) (lead time.Duration) {
 	for _, s := range suspects {
 		if s.from != lead || s.to > p.Watch/2 || s.over(last)*suspects[0].over(last) < 0 {
 			break
@@ -136,7 +136,7 @@ func (p Pilot) leadFor(suspects []stretch, last stretch) (lead time.Duration) {
 // followAgeing tells a workload that changed from a machine that did. A fresh
 // instance is brought to the age of each suspect stretch and alternates with the old instance,
 // so that both meet the same machine, until it runs as the old one does.
-func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timing results.Timing) (results.Timing, error) {
+func (p Trial) followAgeing(old Instance, suspects []stretch, last stretch, timing results.Timing) (results.Timing, error) {
 	bin := p.Watch / Bins
 	warmFor := func(s stretch) {
 		timing.WarmUp, timing.WarmUpOps = max(timing.WarmUp, withMargin(s.to)+bin), uint64(s.opsByEnd)
@@ -149,7 +149,7 @@ func (p Pilot) followAgeing(old Instance, suspects []stretch, last stretch, timi
 			return timing, nil
 		}
 	}
-	instance, err := p.Twin()
+	instance, err := p.Fresh()
 	if err != nil {
 		return timing, err
 	}

@@ -66,7 +66,7 @@ func (c *pool) watch(watching chan<- struct{}) {
 			continue
 		}
 		// A sound workload may go that long without finishing a batch.
-		slow := 2*current.serial + 3*c.Turn
+		slow := 2*current.serial + 3*c.Period
 		if stalled >= c.Patience+slow+time.Duration(c.Workers)*convoyBatch {
 			c.observer.Fail(current.hang(stalled, busy, c.Workers))
 			return

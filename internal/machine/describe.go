@@ -16,9 +16,6 @@ import (
 	"github.com/atomstress/atomstress/results"
 )
 
-// This file reads the settings of a machine that bear on a measurement, and
-// says what they will do to one. It changes nothing.
-
 // Describe returns the class and the settings of m, which was read from
 // sysroot. It holds no host or user name.
 func Describe(sysroot string, m *Machine) results.Machine {

@@ -81,17 +81,17 @@ func (m *Machine) order(placement string) []CPU {
 	if placement == "compact" {
 		return order
 	}
-	// A CPU's thread is its rank within its core, and its turn is its rank among
-	// the like threads of its largest group. Groups with one turn alternate
+	// A CPU's thread is its place within its core, and its rank is its place among
+	// the like threads of its largest group. Groups with one rank alternate
 	// between the sockets.
 	thread := ranks(order, core)
-	var turn, lap map[int]int
+	var rank, lap map[int]int
 	if placement == "spread" {
-		turn = ranks(order, func(c CPU) [3]int { return [3]int{thread[c.ID], c.Kind, largest(c)} })
-		lap = ranks(order, func(c CPU) [4]int { return [4]int{thread[c.ID], c.Kind, turn[c.ID], c.Socket} })
+		rank = ranks(order, func(c CPU) [3]int { return [3]int{thread[c.ID], c.Kind, largest(c)} })
+		lap = ranks(order, func(c CPU) [4]int { return [4]int{thread[c.ID], c.Kind, rank[c.ID], c.Socket} })
 	}
 	slices.SortStableFunc(order, func(a, b CPU) int {
-		return cmp.Or(thread[a.ID]-thread[b.ID], a.Kind-b.Kind, turn[a.ID]-turn[b.ID], lap[a.ID]-lap[b.ID])
+		return cmp.Or(thread[a.ID]-thread[b.ID], a.Kind-b.Kind, rank[a.ID]-rank[b.ID], lap[a.ID]-lap[b.ID])
 	})
 	return order
 }

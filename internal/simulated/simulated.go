@@ -137,11 +137,11 @@ func (c *child) describe() harness.Reply {
 
 func (c *child) build(job harness.Job) {
 	c.Children++
-	c.Elapsed += c.StartCost(job.Crew.Workers)
+	c.Elapsed += c.StartCost(job.Pool.Workers)
 	// The children of a run share its seed.
 	drift := c.Drift * rand.New(rand.NewPCG(job.Seed, 2)).NormFloat64()
 	for _, v := range job.Variants {
-		c.workloads = append(c.workloads, Workload{c.program, job.Scenario, v, job.Crew.Workers, job.Crew.GoScheduled})
+		c.workloads = append(c.workloads, Workload{c.program, job.Scenario, v, job.Pool.Workers, job.Pool.GoScheduled})
 		c.speeds = append(c.speeds, math.Exp(drift+c.RunNoise*c.random.NormFloat64()))
 	}
 }

@@ -6,9 +6,6 @@ import (
 	"unsafe"
 )
 
-// This file hands out memory at addresses, and on nodes, that the harness
-// chooses rather than the Go allocator.
-
 // LineSize is the distance that keeps two values off each other's cache lines.
 // x86 fetches 64-byte lines in pairs, and some Arm and POWER lines are 128 bytes.
 const LineSize = 128
@@ -16,9 +13,13 @@ const LineSize = 128
 // ErrArenaFull is what a failure to get memory wraps.
 var ErrArenaFull = errors.New("out of memory")
 
-// Arena is a bump allocator for one goroutine at a time. It has tenants, which
-// take turns at the same addresses: each finds its blocks as it left them.
+// Arena hands out memory at addresses, and on nodes, that the harness chooses. It is
+// a bump allocator for one goroutine at a time. It has tenants, which
+// use the same addresses, one at a time: each finds its blocks as it left them.
 type Arena struct {
+	// UsesHeap reports that some tenant keeps state on the Go heap instead.
+	UsesHeap bool
+
 	place  func([]byte)
 	chunks [][]byte
 	// skip is how far into the first chunk every tenant starts.

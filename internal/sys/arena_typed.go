@@ -11,11 +11,16 @@ type Allocator interface {
 }
 
 // Collected is an arena in a process whose garbage collector may run.
-type Collected struct {
-	*Arena
-	// Diverted is called for each value that had to go on the Go heap.
-	Diverted func()
+type Collected struct{ *Arena }
+
+// NoteHeap records that some of the state that belongs in a lies on the Go heap.
+func NoteHeap(a Allocator) {
+	if arena, ok := a.(interface{ noteHeap() }); ok {
+		arena.noteHeap()
+	}
 }
+
+func (a *Arena) noteHeap() { a.UsesHeap = true }
 
 // Make returns n adjacent zero values on lines of their own. It never puts a
 // pointer where a running collector would miss it.
@@ -25,7 +30,7 @@ func Make[T any](from Allocator, n int) []T {
 	if !ok || !holdsPointers(reflect.TypeFor[T]()) {
 		return unsafe.Slice((*T)(from.Alloc(n*size)), n)
 	}
-	collected.Diverted()
+	collected.noteHeap()
 	if n == 1 {
 		return unsafe.Slice(&new(padded[T]).value, 1)
 	}

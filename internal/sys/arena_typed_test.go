@@ -12,8 +12,7 @@ func TestTheCollectorSeesEveryPointer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	diverted := 0
-	memory := Collected{a, func() { diverted++ }}
+	memory := Collected{a}
 	type node struct {
 		_    int
 		next [2]atomic.Pointer[[64]byte]
@@ -28,7 +27,7 @@ func TestTheCollectorSeesEveryPointer(t *testing.T) {
 		}
 		runtime.KeepAlive(nodes)
 	}
-	if Make[[4]atomic.Uint64](memory, 2); diverted != 2 || len(a.blocks) != 1 {
-		t.Errorf("%d values went to the heap and %d to the arena, want 2 and 1", diverted, len(a.blocks))
+	if Make[[4]atomic.Uint64](memory, 2); !a.UsesHeap || len(a.blocks) != 1 {
+		t.Errorf("the heap was used: %v; %d values went to the arena, want 1", a.UsesHeap, len(a.blocks))
 	}
 }

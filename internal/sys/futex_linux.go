@@ -8,18 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This file puts threads to sleep in the kernel, behind the Go scheduler's
-// back. Elsewhere than on Linux it imitates that through the scheduler.
-//
-// It stands apart from package park so that the harness and the lock yardstick
-// share no code with the locks that they measure.
-
 const (
 	waitPrivate = 0 | 128
 	wakePrivate = 1 | 128
 )
 
-// FutexWait sleeps if word still holds value. It may return for no reason.
+// FutexWait sleeps if word still holds value. It may return for no reason. The locks
+// have a wait of their own, so that the harness shares no code with what it measures.
 func FutexWait(word *atomic.Uint32, value uint32) {
 	// Never the raw form, which would keep the runtime from stopping the world.
 	unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), waitPrivate, uintptr(value), 0, 0, 0)

@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// This file reads the kernel's files under /sys and /proc, or a saved copy
-// of them. Any file may be missing, so an absent one simply reads as empty.
-
 // The directories of the CPUs and of the NUMA nodes.
 const (
 	CPUDir  = "sys/devices/system/cpu"

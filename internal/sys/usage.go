@@ -2,9 +2,6 @@ package sys
 
 import "time"
 
-// This file measures what a stretch of code costs in CPU time, context
-// switches and, where the kernel allows counters, cycles and cache misses.
-
 // Service is a thread's running totals of time on a CPU and of leaving it.
 // Where the kernel accounts for stolen time, that is not in CPU.
 type Service struct {

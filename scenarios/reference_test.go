@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestYardsticksShareNoCodeWithWhatTheySteady(t *testing.T) {
+func TestReferencesShareNoCodeWithWhatTheySteady(t *testing.T) {
 	paths, _ := filepath.Glob("*.go")
 	homes, used := map[string]string{}, map[string]string{}
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
@@ -18,7 +18,7 @@ func TestYardsticksShareNoCodeWithWhatTheySteady(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if strings.HasPrefix(path, "yardstick") {
+		if strings.HasPrefix(path, "reference") {
 			for _, name := range file.Unresolved {
 				used[name.Name] = path
 			}
@@ -29,7 +29,7 @@ func TestYardsticksShareNoCodeWithWhatTheySteady(t *testing.T) {
 		}
 	}
 	if used["Workload"] == "" || homes["Workload"] == "" {
-		t.Fatal("found no yardstick that builds a Workload")
+		t.Fatal("found no reference workload that builds a Workload")
 	}
 	for name, path := range used {
 		// The exported names are the frame in which every workload runs.
@@ -55,7 +55,7 @@ func TestParkingCheckCanFail(t *testing.T) {
 	}
 }
 
-func TestYardstickChecksHoldPastFourBillionOperations(t *testing.T) {
+func TestReferenceChecksHoldPastFourBillionOperations(t *testing.T) {
 	const done = 1<<32 - scatterLap
 	s := scatter{table: scatterTable(), steps: done, sum: done / scatterLap * scatterLapSum()}
 	s.run(2*scatterLap + 5)
@@ -64,7 +64,7 @@ func TestYardstickChecksHoldPastFourBillionOperations(t *testing.T) {
 	}
 
 	word := new(oneWord)
-	load := xaddYardstick.Build(&Env{Workers: 1, Memory: word})
+	load := xaddReference.Build(&Env{Workers: 1, Memory: word})
 	*(*uint32)(word.Alloc(4)) = done
 	load.Start(&Worker{})(scatterLap + 5)
 	if err := load.Check(1<<32 + 5); err != nil {

@@ -5,11 +5,11 @@ import (
 	"sync"
 )
 
-// soloYardstick loads one core as the single-thread scenarios do, with
+// soloReference loads one core as the single-thread scenarios do, with
 // arithmetic and scattered reads of a table larger than the first-level cache.
 //
 // Baselines depend on its speed. Change it only together with its name.
-var soloYardstick = Variant{
+var soloReference = Variant{
 	Name:    "scatter-v1",
 	Purpose: "scattered reads of a 64 KB table, with some arithmetic",
 	Build:   buildScatter,

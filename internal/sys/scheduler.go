@@ -21,7 +21,7 @@ type SchedPolicy struct {
 // online. What root does not show is taken to be the kernel's default.
 func ReadSchedPolicy(root Root, release string, cpus int) SchedPolicy {
 	var major, minor int
-	fmt.Sscanf(release, "%d.%d", &major, &minor) // An unknown release counts as old, whose turns are longer.
+	fmt.Sscanf(release, "%d.%d", &major, &minor) // An unknown release counts as old, whose periods are longer.
 	// The defaults grow with the logarithm of the CPUs, up to eight.
 	scale := time.Duration(bits.Len(uint(min(max(cpus, 1), 8))))
 	p := SchedPolicy{Slice: 750 * time.Microsecond * scale, Tick: 4 * time.Millisecond}
@@ -49,8 +49,8 @@ func ReadSchedPolicy(root Root, release string, cpus int) SchedPolicy {
 	return p
 }
 
-// Turn is how long so many busy threads on one CPU take to run once each.
-func (p SchedPolicy) Turn(threads int) time.Duration {
+// Period is how long so many busy threads on one CPU take to run once each.
+func (p SchedPolicy) Period(threads int) time.Duration {
 	each := max(p.Latency/time.Duration(threads), p.Slice)
 	return time.Duration(threads) * (each + p.Tick - 1).Truncate(p.Tick)
 }

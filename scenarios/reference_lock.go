@@ -8,17 +8,17 @@ import (
 	"github.com/atomstress/atomstress/internal/workload"
 )
 
-// lockYardstick is frozen: a change to what it does needs a new name. It loads
+// lockReference is frozen: a change to what it does needs a new name. It loads
 // what a sleeping lock loads, the cache line and the scheduler's wakeups. It
 // follows the parameters locks, reads, hold and think of a scenario that has them.
-var lockYardstick = Variant{
+var lockReference = Variant{
 	Name:    "parking-v1",
 	Purpose: "a frozen, minimal reader-writer lock whose waiters sleep",
 	Build:   buildParking,
 }
 
 func buildParking(env *Env) Workload {
-	lines := make([]*parkingLine, max(1, yardstickInt(env, "locks")))
+	lines := make([]*parkingLine, max(1, referenceInt(env, "locks")))
 	for i := range lines {
 		if lines[i] = Shared[parkingLine](env); env.GoScheduled {
 			lines[i].lock.wakeups = make(chan struct{}, 1)
@@ -30,9 +30,9 @@ func buildParking(env *Env) Workload {
 			v := Private[parkingVisitor](w)
 			*v = parkingVisitor{
 				random:   env.Seed + uint64(w.ID)*0x9E3779B97F4A7C15,
-				readOdds: uint64(yardstickInt(env, "reads")) << 32 / 100,
-				hold:     yardstickWork(env, "hold"),
-				think:    yardstickWork(env, "think"),
+				readOdds: uint64(referenceInt(env, "reads")) << 32 / 100,
+				hold:     referenceWork(env, "hold"),
+				think:    referenceWork(env, "think"),
 			}
 			visitors[w.ID] = v
 			return func(n int) { v.visit(lines, n) }
@@ -88,7 +88,7 @@ func checkParking(lines []*parkingLine, visitors []*parkingVisitor) error {
 	var writes, first, second uint64
 	for id, v := range visitors {
 		if v.torn != 0 {
-			return fmt.Errorf("L1: worker %d read the yardstick's counters while a writer was changing them", id)
+			return fmt.Errorf("L1: worker %d read the reference workload's counters while a writer was changing them", id)
 		}
 		writes += v.writes
 	}
@@ -96,7 +96,7 @@ func checkParking(lines []*parkingLine, visitors []*parkingVisitor) error {
 		first, second = first+line.first, second+line.second
 	}
 	if first != writes || second != writes {
-		return fmt.Errorf("L1: the yardstick's counters are %d and %d after %d writes", first, second, writes)
+		return fmt.Errorf("L1: the reference workload's counters are %d and %d after %d writes", first, second, writes)
 	}
 	return nil
 }
@@ -112,15 +112,15 @@ const (
 // flag and wakes one, who sets it again in case there are others.
 type parkingLock struct {
 	state atomic.Uint32
-	// turns counts wakeups, and is what threads sleep on.
-	turns atomic.Uint32
+	// wakes counts wakeups, and is what threads sleep on.
+	wakes atomic.Uint32
 	// wakeups is what goroutines sleep on instead.
 	wakeups chan struct{}
 }
 
 func (l *parkingLock) acquire(unit, conflicts uint32) {
 	for woken := uint32(0); ; {
-		turn, state := l.turns.Load(), l.state.Load()
+		wakes, state := l.wakes.Load(), l.state.Load()
 		if state&conflicts == 0 {
 			if l.state.CompareAndSwap(state, state+unit|woken) {
 				return
@@ -129,7 +129,7 @@ func (l *parkingLock) acquire(unit, conflicts uint32) {
 			if woken = parkingSleepers; l.wakeups != nil {
 				<-l.wakeups
 			} else {
-				sys.FutexWait(&l.turns, turn)
+				sys.FutexWait(&l.wakes, wakes)
 			}
 		}
 	}
@@ -141,8 +141,8 @@ func (l *parkingLock) release(unit uint32) {
 		return
 	}
 	if l.wakeups == nil {
-		l.turns.Add(1)
-		sys.FutexWake(&l.turns, 1)
+		l.wakes.Add(1)
+		sys.FutexWake(&l.wakes, 1)
 		return
 	}
 	select {

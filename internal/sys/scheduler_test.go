@@ -8,7 +8,7 @@ import (
 	"github.com/atomstress/atomstress/internal/testutil"
 )
 
-func TestTurnFollowsTheKernel(t *testing.T) {
+func TestPeriodFollowsTheKernel(t *testing.T) {
 	for _, c := range []struct {
 		release       string
 		cpus, threads int
@@ -23,7 +23,7 @@ func TestTurnFollowsTheKernel(t *testing.T) {
 		{"4.18.0", 144, 4, testutil.SysfsTree{"proc/sys/kernel/sched_min_granularity_ns": "10000000"}, 48},
 		{"6.12.0", 144, 3, testutil.SysfsTree{"proc/self/sched": "prio   :   120\nse.slice    :   10000000\n"}, 36},
 	} {
-		if got := sys.ReadSchedPolicy(sys.Root(c.files.Write(t)), c.release, c.cpus).Turn(c.threads); got != time.Duration(c.wantMS)*time.Millisecond {
+		if got := sys.ReadSchedPolicy(sys.Root(c.files.Write(t)), c.release, c.cpus).Period(c.threads); got != time.Duration(c.wantMS)*time.Millisecond {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

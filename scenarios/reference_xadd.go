@@ -6,16 +6,16 @@ import (
 	"github.com/atomstress/atomstress/internal/loops"
 )
 
-// xaddYardstick is frozen: a change to what it does needs a new name. It follows
+// xaddReference is frozen: a change to what it does needs a new name. It follows
 // the parameters words and think of a scenario that has them.
-var xaddYardstick = Variant{
+var xaddReference = Variant{
 	Name:    "xadd-v1",
 	Purpose: "a frozen loop of 32-bit fetch-adds",
-	Build:   buildXaddYardstick,
+	Build:   buildXaddReference,
 }
 
-func buildXaddYardstick(e *Env) Workload {
-	think, apart := yardstickWork(e, "think"), e.Params["words"]
+func buildXaddReference(e *Env) Workload {
+	think, apart := referenceWork(e, "think"), e.Params["words"]
 	words := make([]*uint32, 1)
 	if apart == "adjacent" || apart == "private" {
 		words = make([]*uint32, e.Workers)
