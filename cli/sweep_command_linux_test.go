@@ -129,6 +129,7 @@ func TestInterruptedCommandIsTornDown(t *testing.T) {
 
 func TestSlowCommandsAreRefusedWithinTheBudget(t *testing.T) {
 	testutil.Long(t)
+	t.Parallel() // It mostly waits.
 	wantAll(t, runProgram(t, exitUsage, commandSweep("50", "--command", "a=sleep 0.3", "--time", "3s", "--out", t.TempDir())...), "needs about --time")
 	wantAll(t, runProgram(t, exitUsage, commandSweep("1", "--command", "a=echo begun; sleep 600", "--time", "100ms", "--out", t.TempDir())...), "--time 100ms is too short", "\n  begun")
 }

@@ -74,6 +74,15 @@ func TestTheCostIsOfTheCommandAlone(t *testing.T) {
 	}
 }
 
+func TestAPauseIsReported(t *testing.T) {
+	const pause = `kill -STOP $PPID; while cut -d' ' -f3 /proc/$PPID/task/*/stat | grep -qv T; do sleep 0.01; done; kill -CONT $PPID`
+	for run, want := range map[string]bool{pause: true, "sleep 0.01": false} {
+		if r := invoke(t, results.Programs{Limit: time.Minute}, results.Command{Run: run}); r.Problems() != "" || r.Paused != want {
+			t.Errorf("%s: %+v", run, r)
+		}
+	}
+}
+
 func TestTheShellIsAnOrdinaryOne(t *testing.T) {
 	const ordinary = `test $# = 0 && test ! -e /proc/$$/fd/3 && test "$(cut -d' ' -f5 /proc/$$/stat)" = $$ && ! env | grep ATOMSTRESS_PID`
 	if r := invoke(t, results.Programs{Limit: time.Minute}, results.Command{Run: ordinary}); r.Problems() != "" {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/atomstress/atomstress/internal/machine"
+	"github.com/atomstress/atomstress/internal/sys"
 )
 
 // A supervisor needs nothing of main, and here it has the main thread to itself,
@@ -67,7 +68,9 @@ func (in *Invocation) supervise(ctx context.Context) (report Report, err error) 
 	}
 	limit := in.Programs.Limit
 	if setUp.do(ctx, all, limit); setUp.failure == nil {
+		paused := sys.WatchForPause()
 		run.do(ctx, all, limit)
+		report.Paused = paused()
 	}
 	// Even a set-up that failed may have started something.
 	tearDown.do(context.WithoutCancel(ctx), all, limit)
