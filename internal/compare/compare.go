@@ -31,6 +31,8 @@ type Options struct {
 	// Baseline, if set, is the result whose commit was rebuilt to give the old
 	// one. All its cells must have been measured again.
 	Baseline *results.Result
+	// Budget is the time that measuring had, if that is not the plan's own.
+	Budget time.Duration
 }
 
 // DefaultThreshold is the smallest loss that matters, unless the user says.
@@ -206,7 +208,7 @@ func Results(old, new *results.Result, o Options) *Comparison {
 	o.Absolute = o.Absolute || !before.hasReference() && !after.hasReference()
 
 	j := newJudge(c, o, before, after)
-	j.measured = max(new.Header.Plan.Time, time.Duration(min(after.ns, 1e18)))
+	j.measured = max(cmp.Or(o.Budget, new.Header.Plan.Time), time.Duration(min(after.ns, 1e18)))
 	for _, p := range j.points {
 		for _, variant := range p.variants {
 			c.Changes = append(c.Changes, j.change(p, variant))

@@ -120,8 +120,9 @@ func (c Check) byBuilds(ctx context.Context, config sweep.Config, build baseline
 	note(config, "interleaving with commit %.12s for at most %v", build.Commit, config.Budget)
 	c.Options.Baseline = c.Baseline.Result
 	// The planned runs are kept short: the time is better spent on the cells that they leave open.
+	// Under another harness the baseline's slice lengths must be found again, which takes longer.
 	planned := config.Budget / 4
-	if own := c.Baseline.Header.Plan.Time; own > 0 {
+	if own := c.Baseline.Header.Plan.Time; own > 0 && c.Baseline.Header.Tool.Harness == harness.Version {
 		planned = min(planned, own/3)
 	}
 	out, err := twoBuilds(ctx, config, planned, c.Options)

@@ -120,6 +120,9 @@ func TestCheck(t *testing.T) {
 			}
 			// A clear verdict must not wait for the end of the budget.
 			limit := check.Baseline.Header.Plan.Time * 3 / 2
+			if check.Baseline.Header.Tool.Harness != harness.Version {
+				limit *= 2
+			}
 			if out.Reason == compare.TooNoisy {
 				limit = check.Baseline.Header.Plan.Time * rebuiltTimes * 21 / 20
 			}

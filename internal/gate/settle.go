@@ -26,6 +26,7 @@ const minRuns = 6
 // budget, it measures the cells that need it again. It calls announce before each
 // re-measurement, with the number of points.
 func Settle(ctx context.Context, s Source, o compare.Options, budget time.Duration, announce func(points int)) (*compare.Comparison, error) {
+	o.Budget = budget
 	for series := -1; ; {
 		c := compare.Results(s.Old(), s.Result(), o)
 		if len(s.Result().Series) == series {
