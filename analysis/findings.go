@@ -94,7 +94,7 @@ const allCores = "all cores"
 
 func viewOf(s *Summary, c Curve) curveView {
 	m := s.Header.Machine
-	v := curveView{c, m.CPUs, map[int]string{m.CPUs: "all CPUs"}}
+	v := curveView{c.withGaps(), m.CPUs, map[int]string{m.CPUs: "all CPUs"}}
 	if c.Place != "compact" {
 		v.boundaries[m.Cores] = allCores
 	}
@@ -104,6 +104,17 @@ func viewOf(s *Summary, c Curve) curveView {
 		}
 	}
 	return v
+}
+
+// withGaps returns c with an empty point for each that was planned and not measured.
+func (c Curve) withGaps() Curve {
+	c.Points = slices.Clone(c.Points)
+	for _, workers := range c.planned {
+		if at, measured := slices.BinarySearchFunc(c.Points, workers, func(p Point, n int) int { return p.Workers - n }); !measured {
+			c.Points = slices.Insert(c.Points, at, Point{Workers: workers})
+		}
+	}
+	return c
 }
 
 func (c curveView) oversubscribed(workers int) bool { return c.cpus > 0 && workers > c.cpus }

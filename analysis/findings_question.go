@@ -36,6 +36,7 @@ func answer(s *Summary, p preset.Preset) []Finding {
 		if !p.Sweeps(c.Scenario) || len(c.Variants) == 0 || c.Variants[0] != q.Reference {
 			continue
 		}
+		c = c.withGaps()
 		var asked []reading
 		for _, r := range c.readings(q.Proposal.Variant) {
 			key := c.Key

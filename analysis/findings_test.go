@@ -122,6 +122,9 @@ func TestFindings(t *testing.T) {
 			e.Variants, e.Counts, s.Rate = []string{"tuned"}, []int{1, 2}, scaled(level, "tuned", 0.2, 2)
 		}, edit: changing("tuned", 2)},
 		{name: "a missing rival", spec: rate(scaled(level, "tuned", 2)), edit: missing("hoisted", 8)},
+		{name: "a missing point", spec: rate(scaled(hill, "tuned", 2)), edit: func(r *results.Result) {
+			r.Series = slices.DeleteFunc(r.Series, func(s results.Series) bool { return s.Workers == 4 })
+		}},
 		{name: "no progress", spec: rate(scaled(level, "tuned", 0, 8))},
 		{name: "one run", spec: func(s *testutil.Spec) { s.Runs = 1 }},
 		{name: "nothing", spec: func(s *testutil.Spec) { s.Runs = 0 }},

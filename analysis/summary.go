@@ -55,6 +55,8 @@ type Curve struct {
 
 	// telling holds the settings in Name.
 	telling []string
+	// planned holds the counts of workers that the plan had, measured or not.
+	planned []int
 }
 
 // Point is what was measured with one number of workers.
@@ -254,7 +256,7 @@ func placeInPlan(plan results.Plan, p results.Point) (results.Experiment, []int)
 func (g *curveRecords) summarize() (c Curve, damaged int) {
 	position := func(variant string) uint { return uint(slices.Index(g.experiment.Variants, variant)) } // unplanned ones last
 	slices.SortStableFunc(g.variants, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
-	c = Curve{Key: g.key, Unit: cmp.Or(g.experiment.Unit, "operations"), Variants: g.variants}
+	c = Curve{Key: g.key, Unit: cmp.Or(g.experiment.Unit, "operations"), Variants: g.variants, planned: g.experiment.Counts}
 	for _, workers := range slices.Sorted(maps.Keys(g.series)) {
 		measure := func(variant string) *Measurement {
 			series := g.series[workers][variant]

@@ -121,7 +121,7 @@ gather() {
     done < <(find "$dir/$number" -name result.jsonl -print0 2>/dev/null | sort -z)
   done
   if ((${#results[@]} > 0)); then
-    "$atomstress" report --out "$dir/report.html" "${results[@]}" || statuses+="2 "
+    "$atomstress" report --out "$dir/report.html" "${results[@]}" || statuses+="$? "
   fi
   for status in 3 1 2 143 4; do
     if [[ $statuses == *" $status "* ]]; then return "$status"; fi
