@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -72,6 +73,12 @@ func panicStack() string {
 // agrees reports whether two calls ended alike.
 func (c *Call) agrees(other *Call) bool {
 	return c.abort == "" && other.abort == "" && reflect.DeepEqual(c.results, other.results)
+}
+
+// looksRefused reports whether the results are zero values that end in a false.
+func (c *Call) looksRefused() bool {
+	return len(c.results) > 0 && c.results[len(c.results)-1] == false &&
+		!slices.ContainsFunc(c.results, func(result any) bool { return result != nil && !reflect.ValueOf(result).IsZero() })
 }
 
 // request spells the call, as in "Store(1, 5)".

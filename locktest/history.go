@@ -62,7 +62,7 @@ func (s *spec[T]) judge(h history) (failure string, needed program) {
 	}
 	failure = fmt.Sprintf("not linearizable: no order of these calls, made one at a time, gives their results\n\n%s\nThe order that fits longest then has %s.",
 		h.table(), found.instead.outcome())
-	if s.search(h, func(c *Call) bool { return len(c.results) > 0 && c.results[len(c.results)-1] == false }).complete {
+	if s.search(h, (*Call).looksRefused).complete {
 		failure += "\nIf a false is a try that may give up whenever another call is in progress, record it with Call.Tried."
 	}
 	return failure, h.program()

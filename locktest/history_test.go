@@ -1,6 +1,8 @@
 package locktest
 
 import (
+	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -95,6 +97,15 @@ func TestTheSearchAgreesWithTryingEveryOrder(t *testing.T) {
 	})
 }
 
+func TestTheSurveyTellsWritersFromObservers(t *testing.T) {
+	ops := maps.Clone(fifo.ops)
+	ops["Len"] = func(q *[]int, c *Call) { c.Returns(len(*q)) }
+	m, failure := (&spec[*[]int]{fifo.newObject, ops, []string{"Len", "Put", "Take"}}).survey()
+	if got := fmt.Sprint(m.writers, m.fillers, m.observers, failure); got != "[Put Take] [Put] [Len Take]" {
+		t.Error(got)
+	}
+}
+
 func TestProgramsHaveEveryPairAndKeepToTheCapacity(t *testing.T) {
 	m, _ := fifo.survey()
 	var names []string
@@ -102,6 +113,9 @@ func TestProgramsHaveEveryPairAndKeepToTheCapacity(t *testing.T) {
 		if names = append(names, p.name); len(p.goroutines()) != 2 || p.program[len(p.program)-1].op != "Take" {
 			t.Errorf("%s is %v", p.name, p.program)
 		}
+	}
+	if !slices.Contains(names, "Take,Take+Take+Put-after-2") {
+		t.Errorf("the program that shows ABA is not among %q", names)
 	}
 	for _, pair := range []string{"Put,Put", "Put,Take", "Take,Take"} {
 		for _, fills := range []string{"", "-after-1", "-after-2"} {

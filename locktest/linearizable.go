@@ -60,23 +60,6 @@ type spec[T any] struct {
 	names     []string
 }
 
-// survey calls each operation, to learn what it is good for in a program. It goes
-// round twice, since an empty object may have nothing to return.
-func (s *spec[T]) survey() (m menu, failure string) {
-	var p program
-	for i, name := range slices.Concat(s.names, s.names) {
-		p = append(p, step{op: name, keys: [2]int{1, 1}, value: i + 1})
-	}
-	h := s.alone(p)
-	if c := h.aborted(); c != nil {
-		return m, h.describeAbort(c)
-	}
-	if m = menuOf(s.names, h); len(m.observers) == 0 {
-		return m, "no operation calls Returns or Tried, so there is nothing to check"
-	}
-	return m, ""
-}
-
 // programLists outlive a schedule, since making one takes longer than a hundred
 // schedules. Only one goroutine runs at a time under the explorer.
 var programLists = map[programListKey][]namedProgram{}

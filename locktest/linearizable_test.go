@@ -3,15 +3,17 @@ package locktest_test
 import (
 	"math"
 	"math/rand/v2"
+	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/locktest"
+	"github.com/atomstress/atomstress/locktest/internal/objects"
 )
 
 func historyFailure[T any](t testing.TB, newObject func() T, ops locktest.Ops[T], options ...locktest.Option) string {
@@ -24,47 +26,43 @@ var someRounds = locktest.NoOvertime(locktest.For(80 * time.Millisecond))
 
 func zero[T any]() *T { return new(T) }
 
+func failureOfCheck(t testing.TB, check objects.Check, options ...locktest.Option) string {
+	r := &recorder{TB: t}
+	check(r, options...)
+	return r.failure
+}
+
 func TestAnObjectFailsOnlyWithItsFault(t *testing.T) {
-	for _, object := range planted {
-		t.Run(object.name, func(t *testing.T) {
-			if failure := object.check(t, gap{wide: true}, someRounds); failure != "" {
-				t.Error(failure)
-			}
-			expect(t, object.check(t, gap{faulty: true, wide: true}, untilCaught), `not linearizable(?s:.*)alone +goroutine 1 +goroutine 2(?s:.*)LOCKTEST_SEED`)
+	for _, object := range objects.Planted {
+		t.Run(object.Name, func(t *testing.T) {
+			object.With(objects.Gap{Wide: true})(noFault(t), someRounds)
+			expect(t, failureOfCheck(t, object.With(objects.Gap{Faulty: true, Wide: true}), untilCaught),
+				`not linearizable(?s:.*)alone +goroutine 1 +goroutine 2(?s:.*)LOCKTEST_SEED`)
 		})
 	}
 }
 
-func TestSyncMapIsLinearizable(t *testing.T) {
-	locktest.Linearizable(noFault(t), zero[sync.Map], locktest.Ops[*sync.Map]{
-		"Load":           func(m *sync.Map, c *locktest.Call) { c.Returns(m.Load(c.Key())) },
-		"Store":          func(m *sync.Map, c *locktest.Call) { m.Store(c.Key(), c.Value()) },
-		"LoadOrStore":    func(m *sync.Map, c *locktest.Call) { c.Returns(m.LoadOrStore(c.Key(), c.Value())) },
-		"LoadAndDelete":  func(m *sync.Map, c *locktest.Call) { c.Returns(m.LoadAndDelete(c.Key())) },
-		"CompareAndSwap": func(m *sync.Map, c *locktest.Call) { c.Returns(m.CompareAndSwap(c.Key(), c.Key(), c.Value())) },
-	}, someRounds)
+func TestWellKnownObjectsPass(t *testing.T) {
+	for name, check := range objects.Sound {
+		t.Run(name, func(t *testing.T) { check(noFault(t), someRounds) })
+	}
 }
 
-func TestXsyncMapIsLinearizable(t *testing.T) {
-	type Map = *xsync.Map[int, int]
-	locktest.Linearizable(noFault(t), func() Map { return xsync.NewMap[int, int]() }, locktest.Ops[Map]{
-		"Load":          func(m Map, c *locktest.Call) { c.Returns(m.Load(c.Key())) },
-		"Store":         func(m Map, c *locktest.Call) { m.Store(c.Key(), c.Value()) },
-		"LoadOrStore":   func(m Map, c *locktest.Call) { c.Returns(m.LoadOrStore(c.Key(), c.Value())) },
-		"LoadAndDelete": func(m Map, c *locktest.Call) { c.Returns(m.LoadAndDelete(c.Key())) },
-	}, someRounds)
-}
-
-func TestXsyncQueueIsLinearizable(t *testing.T) {
-	type Queue = *xsync.MPMCQueue[int]
-	locktest.Linearizable(noFault(t), func() Queue { return xsync.NewMPMCQueue[int](2) }, locktest.Ops[Queue]{
-		"Enqueue": func(q Queue, c *locktest.Call) { c.Tried(q.TryEnqueue(c.Value())) },
-		"Dequeue": func(q Queue, c *locktest.Call) {
-			value, ok := q.TryDequeue()
-			c.Returns(value)
-			c.Tried(ok)
-		},
-	}, someRounds)
+// Here no yield widens a fault.
+func TestExploringFindsEveryPlantedFaultAndNothingElse(t *testing.T) {
+	testutil.Long(t)
+	program := testutil.Build(t, "./cmd/atomstress")
+	explore := func(tests string) (string, error) {
+		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", tests, "--time=10s", "./internal/objects").CombinedOutput()
+		return string(report), err
+	}
+	if report, err := explore("Sound|Mended"); err != nil {
+		t.Errorf("%v\n%s", err, report)
+	}
+	report, _ := explore("Faulty")
+	for _, object := range objects.Planted {
+		expect(t, report, "FAULT TestFaulty/"+object.Name+"/.*not linearizable")
+	}
 }
 
 func TestAFailureIsShrunk(t *testing.T) {
@@ -72,7 +70,7 @@ func TestAFailureIsShrunk(t *testing.T) {
 		"Get": func(n *atomic.Int64, c *locktest.Call) { c.Returns(n.Load()) },
 		"Next": func(n *atomic.Int64, c *locktest.Call) {
 			next := n.Load() + 1
-			gap{wide: true}.open()
+			runtime.Gosched()
 			n.Store(next)
 			c.Returns(next)
 		},
@@ -130,7 +128,7 @@ func TestAPanicIsReportedThoughItStrandsOthers(t *testing.T) {
 	expect(t, historyFailure(t, zero[crowded], locktest.Ops[*crowded]{"Visit": func(o *crowded, c *locktest.Call) {
 		o.inside.Add(1)
 		o.mu.Lock()
-		if (gap{wide: true}).open(); o.inside.Add(-1) > 0 {
+		if runtime.Gosched(); o.inside.Add(-1) > 0 {
 			panic("company")
 		}
 		o.mu.Unlock()

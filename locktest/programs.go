@@ -39,73 +39,100 @@ func (p program) goroutines() (columns []int) {
 // namedProgram is called after its goroutines' calls, as in "Pop,Pop+Push-after-2"
 // for one that makes two calls before them.
 type namedProgram struct {
-	name string
+	name  string
+	fills int
 	program
 }
 
 // shape has the number of calls of each goroutine.
 type shape []int
 
-// The explorer needs only small programs, and could not cover large ones.
+// These follow the pairs of calls. The explorer needs only small programs, and could not cover large ones.
 var (
-	smallShapes = []shape{{1, 1}, {1, 2}, {1, 1, 1}, {2, 2}, {1, 3}}
+	smallShapes = []shape{{1, 2}, {1, 1, 1}, {2, 2}, {1, 3}}
 	allShapes   = append(slices.Clone(smallShapes), shape{3, 3}, shape{2, 2, 2})
 )
 
-// menu sorts an object's operations by their use in a program.
+// menu sorts an object's operations by their use in a program. A wrong guess here only
+// makes the programs less searching.
 type menu struct {
-	// fillers put a value in, and observers have a result.
-	all, fillers, observers []string
+	// writers change what others return, fillers put a value in, and observers have a result.
+	all, writers, fillers, observers []string
 }
 
-// menuOf is given a history that has every operation.
-func menuOf(names []string, h history) menu {
+// survey calls each operation before and after each other, to learn what it is good for.
+func (s *spec[T]) survey() (m menu, failure string) {
+	backwards := slices.Clone(s.names)
+	slices.Reverse(backwards)
+	var p program
+	for i, name := range slices.Concat(s.names, backwards, s.names) {
+		p = append(p, step{op: name, keys: [2]int{1, 1}, value: i + 1})
+	}
+	h := s.alone(p)
+	if c := h.aborted(); c != nil {
+		return m, h.describeAbort(c)
+	}
 	those := func(did func(Call) bool) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.DeleteFunc(slices.Clone(s.names), func(name string) bool {
 			return !slices.ContainsFunc(h, func(c Call) bool { return c.op == name && did(c) })
 		})
 	}
-	m := menu{names, those(func(c Call) bool { return c.valuesDrawn > 0 }), those(func(c Call) bool { return len(c.results) > 0 && c.valuesDrawn == 0 })}
-	if len(m.fillers) == 0 {
-		m.fillers = names
+	fills := func(c Call) bool { return c.valuesDrawn > 0 }
+	answers := func(c Call) bool { return len(c.results) > 0 }
+	if len(those(answers)) == 0 {
+		return m, "no operation calls Returns or Tried, so there is nothing to check"
 	}
-	if len(m.observers) == 0 {
-		m.observers = those(func(c Call) bool { return len(c.results) > 0 })
+	m.all = s.names
+	m.writers = orElse(those(func(c Call) bool {
+		rest := slices.DeleteFunc(slices.Clone(h), func(other Call) bool { return other.begin == c.begin })
+		return fills(c) || !slices.EqualFunc(rest, s.alone(rest.program()), func(a, b Call) bool { return a.agrees(&b) })
+	}), m.all)
+	m.fillers = orElse(those(fills), m.writers)
+	m.observers = orElse(those(func(c Call) bool { return answers(c) && !fills(c) }), those(answers))
+	return m, ""
+}
+
+func orElse(names, others []string) []string {
+	if len(names) == 0 {
+		return others
 	}
-	return m
+	return names
 }
 
 // mostFills makes an object empty, nearly empty or neither when the goroutines start.
 const mostFills = 2
 
-// programs draws different programs of each shape in turn. Those of two calls, and
-// the small ones of an object with few operations, are nearly all that there are.
+// programs draws different programs of each shape in turn. They include every pair of
+// calls, and for an object with two writers every small program of those.
 func (m menu) programs(random *rand.Rand, shapes []shape, capacity int) (programs []namedProgram) {
-	const perShape, drawsEach = 32, 20
+	const ofWriters, ofAll, drawsEach = 48, 16, 20
 	seen := map[string]bool{}
-	for i, shape := range shapes {
-		wanted := perShape
-		if i == 0 {
-			wanted = (mostFills + 1) * len(m.all) * (len(m.all) + 1) / 2
-		}
-		for draws := drawsEach * wanted; draws > 0 && wanted > 0 && len(shape) <= capacity; draws-- {
-			fills, goroutines := random.IntN(mostFills+1), m.drawCalls(random, shape)
+	draw := func(shape shape, ops []string, wanted int) {
+		first := len(programs)
+		for draws := drawsEach * wanted; draws > 0 && len(programs) < first+wanted && len(shape) <= capacity; draws-- {
+			fills, goroutines := random.IntN(mostFills+1), drawCalls(random, shape, ops)
 			if name := nameOf(fills, goroutines); !seen[name] {
-				seen[name], wanted = true, wanted-1
-				programs = append(programs, namedProgram{name, m.complete(random, fills, goroutines)})
+				seen[name] = true
+				programs = append(programs, namedProgram{name, fills, m.complete(random, fills, goroutines)})
 			}
 		}
+		slices.SortStableFunc(programs[first:], func(a, b namedProgram) int { return a.fills - b.fills })
+	}
+	draw(shape{1, 1}, m.all, (mostFills+1)*len(m.all)*(len(m.all)+1)/2)
+	for _, shape := range shapes {
+		draw(shape, m.writers, ofWriters)
+		draw(shape, m.all, ofAll)
 	}
 	return programs
 }
 
 // drawCalls returns each goroutine's operations. They are sorted, since goroutines
 // that change places make no new program.
-func (m menu) drawCalls(random *rand.Rand, shape shape) [][]string {
+func drawCalls(random *rand.Rand, shape shape, ops []string) [][]string {
 	goroutines := make([][]string, len(shape))
 	for g, calls := range shape {
 		for range calls {
-			goroutines[g] = append(goroutines[g], torture.Pick(random, m.all...))
+			goroutines[g] = append(goroutines[g], torture.Pick(random, ops...))
 		}
 	}
 	slices.SortFunc(goroutines, func(a, b []string) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })

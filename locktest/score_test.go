@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/atomstress/atomstress/locktest/internal/objects"
 )
 
 var scoreRuns = flag.Int("score", 0, "run every faulty and sound lock this many times with default settings, and print the table")
@@ -60,8 +62,10 @@ func TestScore(t *testing.T) {
 			return regexp.MustCompile(lock.symptom).MatchString(failureOf(t, func() any { return lock.new(true) }, impatient))
 		}), score(lock.name+", mended", "passed", func() bool { return failureOf(t, func() any { return lock.new(false) }) == "" }))
 	}
-	for _, object := range planted {
-		rows = append(rows, score(object.name, "caught", func() bool { return strings.Contains(object.check(t, gap{faulty: true}), "not linearizable") }))
+	for _, object := range objects.Planted {
+		rows = append(rows, score(object.Name, "caught", func() bool {
+			return strings.Contains(failureOfCheck(t, object.With(objects.Gap{Faulty: true})), "not linearizable")
+		}))
 	}
 	for _, lock := range sound {
 		rows = append(rows, score(lock.name, "passed", func() bool { return failureOf(t, lock.new) == "" }))

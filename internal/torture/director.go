@@ -52,8 +52,10 @@ type Director struct {
 	overtime bool
 	// racing is set once a round has had two workers.
 	racing bool
-	// serial counts the rounds since the last parallel one.
-	serial int
+	// serial says that the last round was not parallel. After two such, the next
+	// patientRounds are patient.
+	serial        bool
+	patientRounds int
 
 	// steps counts progress, on a cache line for each worker.
 	steps [64]struct {
@@ -155,7 +157,7 @@ func (d *Director) Round(workers int, work func(rank int)) (parallel bool) {
 		return false
 	}
 	d.racing = d.racing || workers > 1
-	r := NewRound(workers, d.Abreast(), d.serial >= 2)
+	r := NewRound(workers, d.Abreast(), d.patientRounds > 0)
 	for rank := range workers {
 		go r.Run(rank, func() {
 			defer d.Step(rank)
@@ -164,10 +166,13 @@ func (d *Director) Round(workers int, work func(rank int)) (parallel bool) {
 		})
 	}
 	d.await(r.Done())
-	if d.serial++; r.Parallel() {
+	if r.Parallel() {
 		d.parallel.Add(1)
-		d.serial = 0
+		d.patientRounds--
+	} else if d.serial {
+		d.patientRounds = 16
 	}
+	d.serial = !r.Parallel()
 	return r.Parallel()
 }
 

@@ -1,46 +1,43 @@
-package locktest_test
+package objects
 
 import (
 	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"testing"
 
 	"github.com/atomstress/atomstress/locktest"
 )
 
-// gap switches on an object's planted fault. A wide one yields in the middle of its
+// Gap switches on an object's planted fault. A wide one yields in the middle of its
 // race, so that no load on the machine can hide it.
-type gap struct{ faulty, wide bool }
+type Gap struct{ Faulty, Wide bool }
 
-func (g gap) open() {
-	if g.wide {
+func (g Gap) open() {
+	if g.Wide {
 		runtime.Gosched()
 	}
 }
 
-// planted has objects that are linearizable until their fault is switched on.
-var planted = []struct {
-	name  string
-	check func(testing.TB, gap, ...locktest.Option) (failure string)
+// Planted has objects that are linearizable until their fault is switched on.
+var Planted = []struct {
+	Name string
+	With func(Gap) Check
 }{
-	{"map-drops-a-write", checker(func(g gap) *copyingMap { return newCopyingMap(g, false) }, mapOps)},
-	{"map-looks-then-stores", checker(func(g gap) *copyingMap { return newCopyingMap(g, true) }, mapOps)},
-	{"queue-links-by-a-store", checker(func(g gap) *linkedQueue { return newLinkedQueue(g, false) }, queueOps)},
-	{"queue-takes-by-a-store", checker(func(g gap) *linkedQueue { return newLinkedQueue(g, true) }, queueOps)},
-	{"stack-has-aba", checker(func(g gap) *recyclingStack { return &recyclingStack{gap: g} }, stackOps)},
+	{"map-drops-a-write", checkWith(func(g Gap) *copyingMap { return newCopyingMap(g, false) }, mapOps)},
+	{"map-looks-then-stores", checkWith(func(g Gap) *copyingMap { return newCopyingMap(g, true) }, mapOps)},
+	{"queue-links-by-a-store", checkWith(func(g Gap) *linkedQueue { return newLinkedQueue(g, false) }, queueOps)},
+	{"queue-takes-by-a-store", checkWith(func(g Gap) *linkedQueue { return newLinkedQueue(g, true) }, queueOps)},
+	{"stack-has-aba", checkWith(func(g Gap) *recyclingStack { return &recyclingStack{Gap: g} }, stackOps)},
 }
 
-func checker[T any](newObject func(gap) T, ops locktest.Ops[T]) func(testing.TB, gap, ...locktest.Option) string {
-	return func(t testing.TB, g gap, options ...locktest.Option) string {
-		return historyFailure(t, func() T { return newObject(g) }, ops, options...)
-	}
+func checkWith[T any](newObject func(Gap) T, ops locktest.Ops[T]) func(Gap) Check {
+	return func(g Gap) Check { return checkOf(func() T { return newObject(g) }, ops) }
 }
 
 // copyingMap replaces its table at each write.
 type copyingMap struct {
-	gap
+	Gap
 	looksFirst bool
 	table      atomic.Pointer[map[int]int]
 }
@@ -51,8 +48,8 @@ var mapOps = locktest.Ops[*copyingMap]{
 	"Delete":      func(m *copyingMap, c *locktest.Call) { m.Delete(c.Key()) },
 }
 
-func newCopyingMap(g gap, looksFirst bool) *copyingMap {
-	m := &copyingMap{gap: g, looksFirst: looksFirst}
+func newCopyingMap(g Gap, looksFirst bool) *copyingMap {
+	m := &copyingMap{Gap: g, looksFirst: looksFirst}
 	m.table.Store(&map[int]int{})
 	return m
 }
@@ -67,7 +64,7 @@ func (m *copyingMap) update(edit func(map[int]int)) {
 		old := m.table.Load()
 		table := maps.Clone(*old)
 		edit(table)
-		if m.open(); m.table.CompareAndSwap(old, &table) || m.faulty && !m.looksFirst {
+		if m.open(); m.table.CompareAndSwap(old, &table) || m.Faulty && !m.looksFirst {
 			return
 		}
 	}
@@ -80,7 +77,7 @@ func (m *copyingMap) LoadOrStore(key, value int) (actual int, loaded bool) {
 		return actual, true
 	}
 	m.update(func(table map[int]int) {
-		if actual, loaded = table[key]; !loaded || m.faulty && m.looksFirst {
+		if actual, loaded = table[key]; !loaded || m.Faulty && m.looksFirst {
 			table[key], actual, loaded = value, value, false
 		}
 	})
@@ -89,7 +86,7 @@ func (m *copyingMap) LoadOrStore(key, value int) (actual int, loaded bool) {
 
 // linkedQueue is Michael and Scott's.
 type linkedQueue struct {
-	gap
+	Gap
 	atHead     bool
 	head, tail atomic.Pointer[link]
 }
@@ -104,8 +101,8 @@ var queueOps = locktest.Ops[*linkedQueue]{
 	"Take": func(q *linkedQueue, c *locktest.Call) { c.Returns(q.Take()) },
 }
 
-func newLinkedQueue(g gap, atHead bool) *linkedQueue {
-	q, first := &linkedQueue{gap: g, atHead: atHead}, new(link)
+func newLinkedQueue(g Gap, atHead bool) *linkedQueue {
+	q, first := &linkedQueue{Gap: g, atHead: atHead}, new(link)
 	q.head.Store(first)
 	q.tail.Store(first)
 	return q
@@ -124,7 +121,7 @@ func (q *linkedQueue) Put(value int) {
 		tail := q.tail.Load()
 		if next := tail.next.Load(); next != nil {
 			q.tail.CompareAndSwap(tail, next)
-		} else if q.swing(&tail.next, nil, n, q.faulty && !q.atHead) {
+		} else if q.swing(&tail.next, nil, n, q.Faulty && !q.atHead) {
 			q.tail.CompareAndSwap(tail, n)
 			return
 		}
@@ -136,7 +133,7 @@ func (q *linkedQueue) Take() (int, bool) {
 		head := q.head.Load()
 		if next := head.next.Load(); next == nil {
 			return 0, false
-		} else if q.swing(&q.head, head, next, q.faulty && q.atHead) {
+		} else if q.swing(&q.head, head, next, q.Faulty && q.atHead) {
 			return next.value, true
 		}
 	}
@@ -145,7 +142,7 @@ func (q *linkedQueue) Take() (int, bool) {
 // recyclingStack is Treiber's. Its fault is to use a node again, which a Pop that is
 // under way takes for the node that it saw before.
 type recyclingStack struct {
-	gap
+	Gap
 	top   atomic.Pointer[cell]
 	mu    sync.Mutex
 	spare []*cell
@@ -186,7 +183,7 @@ func (s *recyclingStack) Pop() (int, bool) {
 			continue
 		}
 		value := top.value.Load()
-		if s.faulty {
+		if s.Faulty {
 			s.mu.Lock()
 			s.spare = append(s.spare, top)
 			s.mu.Unlock()

@@ -1,0 +1,33 @@
+package objects
+
+import (
+	"maps"
+	"slices"
+	"testing"
+)
+
+// explored skips t under go test, where package locktest's tests check these objects.
+func explored(t *testing.T) {
+	if _, ok := any(t).(interface{ ExploreNote(string) }); !ok {
+		t.Skip("for atomstress explore")
+	}
+}
+
+func TestSound(t *testing.T) {
+	explored(t)
+	for _, name := range slices.Sorted(maps.Keys(Sound)) {
+		t.Run(name, func(t *testing.T) { Sound[name](t) })
+	}
+}
+
+func TestMended(t *testing.T) { checkPlanted(t, Gap{}) }
+
+// TestFaulty is meant to fail, once for each object.
+func TestFaulty(t *testing.T) { checkPlanted(t, Gap{Faulty: true}) }
+
+func checkPlanted(t *testing.T, g Gap) {
+	explored(t)
+	for _, object := range Planted {
+		t.Run(object.Name, func(t *testing.T) { object.With(g)(t) })
+	}
+}
