@@ -2,15 +2,11 @@ package locktest
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"math/rand/v2"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/atomstress/atomstress/internal/torture"
 )
@@ -58,54 +54,6 @@ type spec[T any] struct {
 	newObject func() T
 	ops       Ops[T]
 	names     []string
-}
-
-// programLists outlive a schedule, since making one takes longer than a hundred
-// schedules. Only one goroutine runs at a time under the explorer.
-var programLists = map[programListKey][]namedProgram{}
-
-type programListKey struct {
-	test, ops string
-	seed      uint64
-	capacity  int
-}
-
-// explore hands the programs to atomstress explore.
-func (s *spec[T]) explore(e torture.Explorer, test string, c config) {
-	quietly := func(f func()) { f() }
-	if q, ok := e.(interface{ ExploreQuietly(func()) }); ok {
-		quietly = q.ExploreQuietly
-	}
-	var failure string
-	key := programListKey{test, strings.Join(s.names, ","), c.Seed, c.Capacity}
-	if programLists[key] == nil {
-		var m menu
-		if quietly(func() { m, failure = s.survey() }); failure != "" {
-			e.Errorf("locktest: %s", failure)
-			return
-		}
-		programLists[key] = m.programs(rand.New(rand.NewPCG(c.Seed, 0)), smallShapes, c.Capacity)
-	}
-	var p program
-	perform := func() {
-		r := s.newExecution(p)
-		r.clock.explorer = e
-		r.perform(before)
-		var actors []func()
-		for _, g := range p.goroutines() {
-			actors = append(actors, func() { r.perform(g) })
-		}
-		if r.calls.aborted() == nil {
-			e.ExploreActors(actors...)
-		}
-		if quietly(func() { failure, _ = s.finish(r) }); failure != "" {
-			e.Errorf("locktest: %s", failure)
-		}
-	}
-	for _, named := range programLists[key] {
-		p = named.program
-		e.ExploreProgram(named.name, perform)
-	}
 }
 
 // execution is one run of a program.
@@ -171,15 +119,17 @@ func (r *execution[T]) perform(column int) *Call {
 	return nil
 }
 
-// alone makes calls in the order given, on a new object.
+// alone makes calls in the order given, on a new object, until one aborts.
 func (s *spec[T]) alone(p program) history {
-	p = slices.Clone(p)
-	for i := range p {
-		p[i].column = before
+	object, h := s.newObject(), make(history, len(p))
+	for i, step := range p {
+		h[i] = Call{step: step, begin: int64(2*i + 1), end: int64(2*i + 2)}
+		h[i].column = before
+		if invoke(s.ops[step.op], object, &h[i]); h[i].abort != "" {
+			break
+		}
 	}
-	r := s.newExecution(p)
-	r.perform(before)
-	return r.calls
+	return h
 }
 
 // finish makes a run's last calls and judges it. If it failed by its concurrency, the
@@ -192,105 +142,4 @@ func (s *spec[T]) finish(r *execution[T]) (failure string, p program) {
 		return r.calls.describeAbort(c), r.calls.program()
 	}
 	return s.judge(r.calls)
-}
-
-// stressTest runs programs on real goroutines.
-type stressTest[T any] struct {
-	*spec[T]
-	*torture.Director
-	random *rand.Rand
-	// found is the best account of a failure so far. It is what the user needs even
-	// if a hang follows, as one does after a panic under a lock.
-	found *atomic.Pointer[string]
-}
-
-func (s *spec[T]) stress(ctx context.Context, c config) (*torture.Report, error) {
-	var found atomic.Pointer[string]
-	report, err := torture.Supervise(ctx, c.Config, func(d *torture.Director) {
-		(&stressTest[T]{s, d, rand.New(rand.NewPCG(c.Seed, 0)), &found}).direct()
-	})
-	if failure := found.Load(); failure != nil {
-		return &torture.Report{Fault: *failure}, nil
-	}
-	return report, err
-}
-
-const mustNotWait = "an operation must not wait for another, so give one that tries"
-
-func (s *stressTest[T]) direct() {
-	s.Announce("calling each operation alone; " + mustNotWait)
-	m, failure := s.survey()
-	s.conclude(failure, nil)
-	programs := m.programs(s.random, allShapes, s.Capacity)
-	s.Repeat(s.Time, max(len(programs), torture.EnoughRounds), func() {
-		if len(programs) == 0 {
-			programs = m.programs(s.random, allShapes, s.Capacity)
-		}
-		next := programs[0]
-		s.Announce(fmt.Sprintf("making the calls of %s one at a time; %s", next.name, mustNotWait))
-		h := s.alone(next.program)
-		if c := h.aborted(); c != nil {
-			s.conclude(h.describeAbort(c), nil)
-		}
-		s.Announce(fmt.Sprintf("running the program %s; if that is no deadlock, %s", next.name, mustNotWait))
-		failure, p, parallel := s.round(next.program)
-		if s.conclude(failure, p); parallel || s.Abreast() == 1 {
-			programs = programs[1:]
-		}
-	})
-}
-
-// round runs p on many objects, since starting goroutines takes far longer than a run.
-func (s *stressTest[T]) round(p program) (failure string, needed program, parallel bool) {
-	const objects, longestDelay = 32, 10
-	runs := make([]*execution[T], objects)
-	for i := range runs {
-		runs[i] = s.newExecution(p)
-		if s.Step(0); runs[i].perform(before) != nil {
-			failure, needed = s.finish(runs[i])
-			return failure, needed, false
-		}
-	}
-	goroutines, seed := p.goroutines(), s.random.Uint64()
-	abreast := min(len(goroutines), s.Abreast())
-	parallel = s.Round(len(goroutines), func(rank int) {
-		random := rand.New(rand.NewPCG(seed, uint64(rank)))
-		for _, r := range runs {
-			delay := random.IntN(1 << random.IntN(longestDelay+1))
-			r.meeting.Attend(abreast)
-			for range delay { // or the last to arrive would always be the first to call
-			}
-			if c := r.perform(goroutines[rank]); c != nil {
-				s.found.CompareAndSwap(nil, new(history{*c}.describeAbort(c)))
-				return
-			}
-			s.Step(rank)
-		}
-	})
-	for i := 0; i < len(runs) && failure == ""; i++ {
-		failure, needed = s.finish(runs[i])
-		s.Step(0)
-	}
-	return failure, needed, parallel
-}
-
-// conclude ends the test if there is a failure. First it drops each call of the
-// program without which that still fails.
-func (s *stressTest[T]) conclude(failure string, p program) {
-	const roundsEach, limit = 200, 5 * time.Second
-	if failure == "" {
-		return
-	}
-	s.found.Store(new(failure))
-	for i, start := len(p)-1, time.Now(); i >= 0 && time.Since(start) < limit; i-- {
-		smaller := slices.Delete(slices.Clone(p), i, i+1)
-		for try := 0; try < roundsEach && len(smaller.goroutines()) > 1 && time.Since(start) < limit; try++ {
-			if failure, needed, _ := s.round(smaller); needed != nil {
-				s.found.Store(&failure)
-				p, i = needed, min(i, len(needed))
-				break
-			}
-		}
-	}
-	runtime.Goexit()
 }
