@@ -6,16 +6,13 @@
 package main
 
 import (
-	"context"
 	"os"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/atomstress/atomstress/bench/rwmutex/plain"
 )
 
 func main() {
-	var grid plain.Grid
-	command := kong.Parse(&grid, kong.Description("Race lwlock.RWMutex against sync.RWMutex in plain loops."))
-	command.FatalIfErrorf(grid.Write(context.Background(), os.Stdout))
+	var g grid
+	command := kong.Parse(&g, kong.Description("Race lwlock.RWMutex against sync.RWMutex in plain loops."))
+	command.FatalIfErrorf(g.Write(os.Stdout))
 }

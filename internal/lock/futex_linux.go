@@ -1,11 +1,12 @@
 package lock
 
 import (
-	"os"
 	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
+
+	"github.com/atomstress/atomstress/internal/cpu"
 )
 
 const haveFutex = true
@@ -17,13 +18,9 @@ const (
 	opWake = 1
 )
 
-// ownProcessors is how a sweep tells its child that every worker has a P to itself and
-// that nothing is collected. It is no call, so that any revision's locks link to any harness.
-var ownProcessors = os.Getenv("ATOMSTRESS_OWN_PROCESSORS") != ""
-
 // futexWait may return early for any reason; the caller looks again.
 func futexWait(word *atomic.Uint32, seen uint32) (slept bool) {
-	if ownProcessors {
+	if cpu.OwnProcessors {
 		// C tells no runtime that it sleeps, and the telling changes who wins a contended
 		// lock. The limit lets the world be stopped all the same.
 		limit := syscall.Timespec{Sec: 1}

@@ -7,10 +7,12 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/atomstress/atomstress/internal/cpu"
 )
 
 func TestASleeperWithItsOwnProcessorLetsTheWorldStop(t *testing.T) {
-	if !ownProcessors {
+	if !cpu.OwnProcessors {
 		// A world that is half stopped cannot time its own test out.
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()

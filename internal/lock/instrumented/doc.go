@@ -18,6 +18,3 @@ import "unsafe"
 
 // As in the plain workers, the checkers need these to come first.
 var _ [0]struct{} = [unsafe.Offsetof(LockWorker{}.node) + unsafe.Offsetof(BufferWorker{}.signal)]struct{}{}
-
-// Of is [SelfOf].
-var Of = SelfOf

@@ -92,7 +92,7 @@ func instrumentedCode(p *probe.Probe) code {
 		locks.Init(c)
 		buffers.Init(pool, locks)
 	}
-	return code{locks, buffers, instrumentedWords{instrumented.Of(locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
+	return code{locks, buffers, instrumentedWords{instrumented.SelfOf(locks)}, init, (*lock.Node)(unsafe.Pointer(locks)), (*lock.Semaphore)(unsafe.Pointer(buffers))}
 }
 
 type instrumentedWords struct{ *instrumented.Self }

@@ -1,5 +1,4 @@
-// Package plain times lwlock.RWMutex and sync.RWMutex alternately, on ordinary goroutines.
-package plain
+package main
 
 import (
 	"math/rand/v2"
@@ -12,42 +11,42 @@ import (
 	"github.com/atomstress/atomstress/lwlock"
 )
 
-// Cell is a workload: Reads percent of the calls read, and each holds the lock
+// cell is a workload: Reads percent of the calls read, and each holds the lock
 // for Work and then thinks for as long.
-type Cell struct {
+type cell struct {
 	Workers, Reads int
 	Work           time.Duration
 	// Apart has Reads percent of the goroutines, rounded down, only read, and the rest only write.
 	Apart bool
 }
 
-// Side is what one lock did in all its slices.
-type Side struct {
+// tally is what one lock did in all its slices.
+type tally struct {
 	ops              int
 	took             time.Duration
 	readers, writers []time.Duration
 }
 
 // Rate is in operations a second.
-func (s Side) Rate() float64 { return float64(s.ops) / s.took.Seconds() }
+func (s tally) Rate() float64 { return float64(s.ops) / s.took.Seconds() }
 
-func (s *Side) add(other Side) {
+func (s *tally) add(other tally) {
 	s.ops += other.ops
 	s.took += other.took
 	s.readers = append(s.readers, other.readers...)
 	s.writers = append(s.writers, other.writers...)
 }
 
-// Result has lwlock.RWMutex as ours, and the ratio of the rates in each round.
-type Result struct {
-	Ours, Theirs Side
+// result has lwlock.RWMutex as ours, and the ratio of the rates in each round.
+type result struct {
+	Ours, Theirs tally
 	Ratios       []float64
 }
 
 // Race gives each lock so many slices. They alternate in going first.
-func (c Cell) Race(rounds int, slice time.Duration) (r Result) {
+func (c cell) Race(rounds int, slice time.Duration) (r result) {
 	for round := range rounds {
-		var ours, theirs Side
+		var ours, theirs tally
 		if round%2 == 0 {
 			ours, theirs = c.run(slice, (*worker).ours), c.run(slice, (*worker).theirs)
 		} else {
@@ -76,7 +75,7 @@ type shared struct {
 
 type worker struct {
 	*shared
-	Side
+	tally
 	dice, readBelow, sink uint64
 	steps                 int
 	data                  *uint64
@@ -85,7 +84,7 @@ type worker struct {
 	_          [128]byte
 }
 
-func (c Cell) run(slice time.Duration, loop func(*worker)) (total Side) {
+func (c cell) run(slice time.Duration, loop func(*worker)) (total tally) {
 	const samplePeriod = 4 * time.Microsecond
 	s, workers := new(shared), make([]worker, c.Workers)
 	timedOneIn := max(2, int(samplePeriod/(2*c.Work+30)))
@@ -110,13 +109,13 @@ func (c Cell) run(slice time.Duration, loop func(*worker)) (total Side) {
 	done.Wait()
 	total.took = time.Since(epoch) - start
 	for i := range workers {
-		total.add(workers[i].Side)
+		total.add(workers[i].tally)
 	}
 	return total
 }
 
 // readOdds is out of 1<<32.
-func (c Cell) readOdds(worker int) uint64 {
+func (c cell) readOdds(worker int) uint64 {
 	switch {
 	case !c.Apart:
 		return uint64(c.Reads) << 32 / 100

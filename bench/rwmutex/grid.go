@@ -1,7 +1,6 @@
-package plain
+package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +13,8 @@ import (
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-// Grid is a set of cells, and the command line of bench/rwmutex.
-type Grid struct {
+// grid is a set of cells, and the command line.
+type grid struct {
 	Workers []int           `default:"1,2,8,48,2000" help:"Counts of goroutines."`
 	Reads   []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
 	Work    []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
@@ -25,7 +24,7 @@ type Grid struct {
 }
 
 // Validate refuses a grid that cannot be run.
-func (g Grid) Validate() error {
+func (g grid) Validate() error {
 	switch {
 	case len(g.Workers) == 0 || len(g.Reads) == 0 || len(g.Work) == 0:
 		return errors.New("--workers, --reads and --work each need a value")
@@ -40,7 +39,7 @@ func (g Grid) Validate() error {
 }
 
 // Write measures every cell, and prints a Markdown table.
-func (g Grid) Write(ctx context.Context, out io.Writer) error {
+func (g grid) Write(out io.Writer) error {
 	fmt.Fprint(out, "A ratio is the median of the rounds, with its 95% interval. Waits are lwlock.RWMutex's, then sync.RWMutex's.\n\n")
 	table := text.NewTable(text.Right("Reads"), text.Right("Work"), text.Right("Goroutines"), text.Right("sync.RWMutex"), text.Left("Ratio"),
 		text.Left("Readers' p99"), text.Left("Writers' p99"), text.Left("Readers' p99.9"), text.Left("Writers' p99.9"), text.Left("Longest"))
@@ -48,10 +47,7 @@ func (g Grid) Write(ctx context.Context, out io.Writer) error {
 	for _, work := range g.Work {
 		for _, reads := range g.Reads {
 			for _, workers := range g.Workers {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				r := Cell{Workers: workers, Reads: reads, Work: work, Apart: g.Apart}.Race(g.Rounds, g.Turn)
+				r := cell{Workers: workers, Reads: reads, Work: work, Apart: g.Apart}.Race(g.Rounds, g.Turn)
 				ratio := benchmath.AssumeNothing.Summary(benchmath.NewSample(r.Ratios, &benchmath.DefaultThresholds), 0.95)
 				logs = append(logs, math.Log(ratio.Center))
 				table.Add(fmt.Sprint(reads, "%"), work.String(), fmt.Sprint(workers), fmt.Sprintf("%.3gM", r.Theirs.Rate()/1e6),

@@ -1,4 +1,4 @@
-package plain
+package main
 
 import (
 	"testing"
@@ -17,8 +17,8 @@ func TestQuantileNeedsSamplesBeyondIt(t *testing.T) {
 
 func TestWaitsGoToTheirOwnSide(t *testing.T) {
 	for _, reads := range []int{0, 100} {
-		r := Cell{Workers: 3, Reads: reads}.Race(2, time.Millisecond)
-		for _, s := range []Side{r.Ours, r.Theirs} {
+		r := cell{Workers: 3, Reads: reads}.Race(2, time.Millisecond)
+		for _, s := range []tally{r.Ours, r.Theirs} {
 			// Only a timed call can end a run, so the side in use always has waits.
 			if len(r.Ratios) != 2 || (len(s.readers) > 0) != (reads == 100) || (len(s.writers) > 0) != (reads == 0) {
 				t.Errorf("%d%% reads: %d ratios, %d readers' and %d writers' waits", reads, len(r.Ratios), len(s.readers), len(s.writers))

@@ -1,4 +1,4 @@
-package plain
+package main
 
 import (
 	"fmt"
@@ -7,24 +7,24 @@ import (
 	"time"
 )
 
-// Waits is one quantile of the time that calls took to get the lock, with one
+// waitPair is one quantile of the time that calls took to get the lock, with one
 // reading of the clock. A side is zero if it has too few samples to tell.
-type Waits struct{ Ours, Theirs time.Duration }
+type waitPair struct{ Ours, Theirs time.Duration }
 
 // Readers returns the quantile q of the waits in RLock.
-func (r Result) Readers(q float64) Waits {
-	return Waits{quantile(r.Ours.readers, q), quantile(r.Theirs.readers, q)}
+func (r result) Readers(q float64) waitPair {
+	return waitPair{quantile(r.Ours.readers, q), quantile(r.Theirs.readers, q)}
 }
 
 // Writers returns the quantile q of the waits in Lock.
-func (r Result) Writers(q float64) Waits {
-	return Waits{quantile(r.Ours.writers, q), quantile(r.Theirs.writers, q)}
+func (r result) Writers(q float64) waitPair {
+	return waitPair{quantile(r.Ours.writers, q), quantile(r.Theirs.writers, q)}
 }
 
 // Longest returns the longest waits among the calls that were timed.
-func (r Result) Longest() Waits { return Waits{r.Ours.longest(), r.Theirs.longest()} }
+func (r result) Longest() waitPair { return waitPair{r.Ours.longest(), r.Theirs.longest()} }
 
-func (s Side) longest() time.Duration {
+func (s tally) longest() time.Duration {
 	return slices.Max(slices.Concat(s.readers, s.writers, []time.Duration{0}))
 }
 
@@ -37,10 +37,7 @@ func quantile(waits []time.Duration, q float64) time.Duration {
 	return max(1, waits[int(q*float64(len(waits)))])
 }
 
-// Known reports whether both sides have a figure.
-func (w Waits) Known() bool { return w.Ours > 0 && w.Theirs > 0 }
-
-func (w Waits) String() string { return fmt.Sprintf("%s, %s", show(w.Ours), show(w.Theirs)) }
+func (w waitPair) String() string { return fmt.Sprintf("%s, %s", show(w.Ours), show(w.Theirs)) }
 
 // show keeps three digits.
 func show(d time.Duration) string {
