@@ -73,6 +73,9 @@ func TestInterruptedSweepKeepsItsSeriesAndResumes(t *testing.T) {
 		"killed child":  {syscall.SIGKILL, true, exitCannotJudge},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "terminate" || name == "killed child" {
+				testutil.Long(t)
+			}
 			dir := t.TempDir()
 			cmd, output := programCommand(t, longSweep(dir)...)
 			startLongSweep(t, cmd, dir)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/internal/tune"
 	"github.com/atomstress/atomstress/sweep"
@@ -26,7 +27,7 @@ type tuneCmd struct {
 	Workers  string        `default:"cpus" placeholder:"N" help:"One worker count, such as 64 or 3cpus (default: cpus)."`
 	Time     time.Duration `placeholder:"D" help:"Budget for the search and its confirmation (default: 30s, or more for very many workers)."`
 
-	MaxP99      tune.WaitLimit `name:"max-p99" group:"Limits" placeholder:"D|Nx" help:"Accept no longer p99 wait than this: a time such as 50us, or 2x for twice the default's."`
+	MaxP99      tune.WaitLimit `name:"max-p99" group:"Limits" placeholder:"D|Nx" help:"Accept no longer p99 wait than this: a time such as 50us, or 2x for twice the default's. Where a scenario cannot time its waits, this limits the whole operation."`
 	MinFairness float64        `group:"Limits" placeholder:"INDEX" help:"Accept no lower fairness across workers than this, from 0 to 1."`
 
 	Place   string `group:"Where" placeholder:"NAME" help:"Placement, as for sweep."`
@@ -81,7 +82,7 @@ func tuneText(a *tune.Answer) string {
 	}
 	out += text.Paragraph("", "  ", "As fast as the winner, within noise: "+strings.Join(ranges, "; ")+".")
 
-	table := text.NewTable(text.Left(""), text.Right("rate"), text.Right("p99 wait"), text.Right("longest"), text.Right("fairness"), text.Right("idle"), text.Left("setting"))
+	table := text.NewTable(text.Left(""), text.Right("rate"), text.Right(strings.TrimSpace("p99 "+string(a.Winner.Latency))), text.Right("longest"), text.Right("fairness"), text.Right("idle"), text.Left("setting"))
 	measured := func(format func(float64) string, v float64) string {
 		if v == 0 {
 			return "-"
@@ -94,6 +95,9 @@ func tuneText(a *tune.Answer) string {
 	}
 	out += "\n" + table.String()
 	if doubts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Default.Doubts, a.Winner.Doubts)))); len(doubts) > 0 {
+		for i, doubt := range doubts {
+			doubts[i] = analysis.DoubtText(doubt)
+		}
 		out += text.Paragraph("doubts: ", "  ", strings.Join(doubts, ", "))
 	}
 	return out + "\nto see it: " + text.Plain(a.Command) + "\n"

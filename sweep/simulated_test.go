@@ -242,7 +242,7 @@ func TestLocksThatNeedTheGoSchedulerNeverRunOnPinnedThreads(t *testing.T) {
 	m.Extra = []scenarios.Scenario{scenarios.Lock[sync.Mutex]("mine", nil)}
 	seen := map[string]bool{}
 	m.Rate = func(w simulated.Workload) float64 {
-		if seen[w.Base] = true; !w.GoScheduled && slices.Contains([]string{"mine", "sync-mutex", "sync-rwmutex", "rwmutex", "xsync-rbmutex"}, w.Base) {
+		if seen[w.Base] = true; !w.GoScheduled && slices.Contains([]string{"mine", "mcs-park", "sync-mutex", "sync-rwmutex", "rwmutex", "xsync-rbmutex"}, w.Base) {
 			t.Fatalf("%s ran on pinned threads", w.Name)
 		}
 		return 1e7
@@ -257,7 +257,7 @@ func TestLocksThatNeedTheGoSchedulerNeverRunOnPinnedThreads(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !seen["mine"] || !seen["sync-mutex"] || !seen["xsync-rbmutex"] {
+	if !seen["mine"] || !seen["mcs-park"] || !seen["sync-mutex"] || !seen["xsync-rbmutex"] {
 		t.Errorf("only %v ran", seen)
 	}
 	if _, err := sweep.Resolve(sweep.Request{Scenarios: []string{"lwlock"}, Variants: []string{"tuned", "mine"}, Sched: "kernel", Simulator: m}, m.Extra...); !strings.Contains(fmt.Sprint(err), "cannot measure mine") {

@@ -26,7 +26,7 @@ var (
 type Machine struct {
 	// Rate is a workload's true operations per second.
 	Rate func(Workload) float64
-	// Wait is how long its operations take in a slice that records that.
+	// Wait is how long its operations wait, in a slice that records that.
 	Wait func(Workload) time.Duration
 	// Finish, if set, may spoil a workload's last reply with a fault or a warning.
 	Finish func(Workload, *harness.Reply)
@@ -158,7 +158,7 @@ func (c *child) run(slice harness.Slice) *harness.Outcome {
 	case harness.Metered:
 		o.Profile = &results.Profile{Usage: &results.Usage{Ops: o.Ops, WorkerFairness: 1}}
 	case harness.Clocked:
-		o.Profile = &results.Profile{Latency: testutil.Latency(int64(c.Wait(w)))}
+		o.Profile = &results.Profile{Wait: true, Latency: testutil.Latency(int64(c.Wait(w)))}
 	}
 	return o
 }

@@ -42,15 +42,17 @@ func (v Values) String() string {
 type Measured struct {
 	Values     Values            `json:"values"`
 	Throughput analysis.Estimate `json:"throughput"`
-	P99        float64           `json:"p99_ns,omitempty"`
-	Max        float64           `json:"max_ns,omitempty"`
-	Fairness   float64           `json:"fairness,omitempty"`
-	Idle       int               `json:"idle"`
-	Doubts     []string          `json:"doubts,omitempty"`
+	// Latency says whether P99 and Max are of the wait alone, or of whole operations.
+	Latency  analysis.Latency `json:"latency,omitempty"`
+	P99      float64          `json:"p99_ns,omitempty"`
+	Max      float64          `json:"max_ns,omitempty"`
+	Fairness float64          `json:"fairness,omitempty"`
+	Idle     int              `json:"idle"`
+	Doubts   []string         `json:"doubts,omitempty"`
 }
 
 func (s *Measured) fill(m *analysis.Measurement) {
-	s.Throughput, s.Idle, s.Doubts = m.Throughput, m.Idle, m.Doubts
+	s.Throughput, s.Latency, s.Idle, s.Doubts = m.Throughput, m.Latency, m.Idle, m.Doubts
 	s.P99, s.Max, s.Fairness = m.Metrics["p99"], m.Metrics["max"], m.Metrics["fairness"]
 }
 
