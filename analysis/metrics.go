@@ -120,10 +120,10 @@ func (s *Summary) WhyAbsent(m Metric) string {
 		return "Go benchmark text does not hold it; measure with atomstress sweep"
 	case m.Name == CommandCPU || m.Name == PeakMemory:
 		return m.absent
-	case plan.NoProfile:
-		return "the sweep ran with --no-profile; run it without"
 	case plan.Programs != nil && !s.profiled:
 		return "it cannot be counted inside a shell command; write the work as a scenario"
+	case plan.NoProfile:
+		return "the sweep ran with --no-profile; run it without"
 	case !s.Complete:
 		return "the sweep did not finish; finish it with sweep --resume"
 	case !s.profiled:

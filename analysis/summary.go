@@ -287,7 +287,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 
 func measureSeries(series []results.Series) *Measurement {
 	m := &Measurement{Variant: series[0].Variant, Rates: runRates(series), Ratio: ratioEstimate(nil, intervalMiss), series: series}
-	m.Throughput = Throughput(series)
+	m.Throughput = throughputOf(series)
 	idle := make([]float64, len(series))
 	for i, s := range series {
 		idle[i] = float64(s.Idle)

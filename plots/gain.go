@@ -25,7 +25,7 @@ func gainSheets(summaries []*analysis.Summary, o Options) (sheets []sheet) {
 		q := p.Question
 		s := sheet{
 			name: p.Name + "-gain", title: fmt.Sprintf("%s: gain in %s throughput over %s", q.Title, q.Scenario, q.Reference), width: 720, height: 360,
-			footnote: "Measured: atomstress's " + q.Scenario + " model, with 95% intervals; rates that were still changing are left out.",
+			footnote: "Measured: atomstress's " + q.Scenario + " model, with 95% intervals; rates that were still changing leave gaps.",
 		}
 		var traces []trace
 		for nth, summary := range summaries {
@@ -84,9 +84,11 @@ func gainTraces(q *preset.Question, s *analysis.Summary, nth int, o Options) (tr
 	add := func(c analysis.Curve, variant, name string, control bool) {
 		t := trace{name: name}
 		for _, p := range c.Points {
-			if m := p.Variant(variant); m != nil && steadyRatio(p, m).Known() {
-				t.samples = append(t.samples, sample{float64(p.Workers) / float64(cpus), m.Ratio})
+			s := sample{x: float64(p.Workers) / float64(cpus)}
+			if m := p.Variant(variant); m != nil {
+				s.Estimate = steadyRatio(p, m)
 			}
+			t.samples = append(t.samples, s)
 		}
 		// A variant keeps its usual pen, unless it has several curves.
 		if t.pen = variantPens([]string{variant})[variant]; control {
@@ -94,7 +96,7 @@ func gainTraces(q *preset.Question, s *analysis.Summary, nth int, o Options) (tr
 		} else if len(asked) > 1 || slices.ContainsFunc(traces, func(other trace) bool { return other.pen.color == t.pen.color }) {
 			t.pen = palette[1+len(traces)%(len(palette)-1)]
 		}
-		if t.pen = t.pen.forResult(nth); len(t.samples) > 0 && o.shows(variant) {
+		if t.pen = t.pen.forResult(nth); slices.ContainsFunc(t.samples, sample.Known) && o.shows(variant) {
 			traces = append(traces, t)
 		}
 	}

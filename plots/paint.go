@@ -69,12 +69,28 @@ func lacks(face font.Face, r rune) bool {
 	return glyph == 0
 }
 
-var svgSize = regexp.MustCompile(`<svg width="[^"]*" height="[^"]*"`)
+// measuringCanvas notes the width of each string, or zero where the font cannot tell.
+type measuringCanvas struct {
+	vg.Canvas
+	widths []vg.Length
+}
+
+func (c *measuringCanvas) FillString(face font.Face, at vg.Point, s string) {
+	width := face.Width(s)
+	if strings.ContainsFunc(s, func(r rune) bool { return lacks(face, r) }) {
+		width = 0
+	}
+	c.widths = append(c.widths, width)
+	c.Canvas.FillString(face, at, s)
+}
+
+var svgSize, svgText = regexp.MustCompile(`<svg width="[^"]*" height="[^"]*"`), regexp.MustCompile(`<text `)
 
 func (f frame) paintSVG(content func(draw.Canvas)) ([]byte, error) {
 	var out bytes.Buffer
 	image := vgsvg.New(f.size.X, f.size.Y)
-	c := draw.New(image)
+	measured := &measuringCanvas{Canvas: image}
+	c := draw.NewCanvas(measured, f.size.X, f.size.Y)
 	c.SetColor(color.White)
 	c.Fill(c.Rectangle.Path())
 	content(c)
@@ -82,6 +98,14 @@ func (f frame) paintSVG(content func(draw.Canvas)) ([]byte, error) {
 	// SVG only names its font. These others have the same widths.
 	const family = `style="font-family:Liberation Sans`
 	data := bytes.ReplaceAll(out.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif"))
+	// A viewer that has none of them must still keep each text to its room.
+	data = svgText.ReplaceAllFunc(data, func(tag []byte) []byte {
+		width := measured.widths[0]
+		if measured.widths = measured.widths[1:]; width == 0 {
+			return tag
+		}
+		return fmt.Appendf(nil, `<text textLength="%.1f" lengthAdjust="spacingAndGlyphs" `, width)
+	})
 	if f.pixels.X > 0 {
 		data = svgSize.ReplaceAll(data, fmt.Appendf(nil, `<svg width="%d" height="%d"`, f.pixels.X, f.pixels.Y))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/command"
 	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/plots"
@@ -38,7 +39,9 @@ type result struct {
 	Next, Rest         []analysis.Finding
 	Doubts             string
 	Warnings, Commands []string
-	Curves             []curve
+	// Replay is empty if the result records no plan.
+	Replay string
+	Curves []curve
 }
 
 type curve struct {
@@ -89,7 +92,14 @@ func HTML(w io.Writer, summaries []*analysis.Summary, comparisons []*compare.Com
 func describe(s *analysis.Summary) result {
 	findings := analysis.Findings(s)
 	shown := min(len(findings), 4)
-	r := result{Label: s.Label, Finding: findings[0], Next: findings[1:shown], Rest: findings[shown:], Doubts: Doubts(s), Warnings: s.Warnings, Commands: sweepCommands(s.Header.Plan)}
+	r := result{Label: s.Label, Finding: findings[0], Next: findings[1:shown], Rest: findings[shown:], Doubts: Doubts(s), Warnings: s.Warnings}
+	if plan := s.Header.Plan; len(plan.Experiments) > 0 && !plan.Sequential {
+		// A sweep runs no shell command that it only read in a file.
+		r.Replay = text.Shell(append([]string{"atomstress", "sweep", "--plan", "result.jsonl"}, command.Flags(plan.Programs)...)...)
+		if plan.Programs == nil {
+			r.Commands = sweepCommands(plan)
+		}
+	}
 	for _, c := range s.Curves {
 		if len(c.Variants) > 0 {
 			r.Curves = append(r.Curves, curve{c.Title, throughputTable(c), roleTable(c), metricTable(s, c)})
