@@ -20,17 +20,17 @@ const (
 	widestTie = 0.05
 )
 
-// Unsettled returns the measurement that keeps a variant's ratio from meaning
+// Changing returns the measurement that keeps a variant's ratio from meaning
 // anything, because its rate still depended on how long the work had run: the
 // variant's own, or else the reference's. It is nil if neither was still changing.
-func (p Point) Unsettled(variant string) *Measurement {
+func (p Point) Changing(variant string) *Measurement {
 	m := p.Variant(variant)
 	switch {
 	case m == nil:
 		return nil
-	case m.Unsettled:
+	case m.Changing:
 		return m
-	case m.Ratio.Known() && p.Variants[0].Unsettled:
+	case m.Ratio.Known() && p.Variants[0].Changing:
 		return &p.Variants[0]
 	}
 	return nil
@@ -39,7 +39,7 @@ func (p Point) Unsettled(variant string) *Measurement {
 // Judged reports whether a variant's ratio can bear a claim, be it a difference or a tie.
 func (p Point) Judged(variant string) bool {
 	m := p.Variant(variant)
-	return m != nil && m.Ratio.Runs >= leastWinRuns && p.Unsettled(variant) == nil
+	return m != nil && m.Ratio.Runs >= leastWinRuns && p.Changing(variant) == nil
 }
 
 // judgedRatios returns the measurements whose ratios can be judged at all.
@@ -116,7 +116,7 @@ func Leads(s *Summary) map[results.Key]Lead {
 }
 
 func (p Point) lead(comparisons int) Lead {
-	if slices.ContainsFunc(p.Variants, func(m Measurement) bool { return m.Unsettled }) {
+	if slices.ContainsFunc(p.Variants, func(m Measurement) bool { return m.Changing }) {
 		return Lead{Outcome: Changing}
 	}
 	// Paired ratios rank more finely than rates, which drift with the machine.

@@ -134,7 +134,7 @@ func (c Curve) readings(variant string) []reading {
 	all := make([]reading, len(c.Points))
 	for i, p := range c.Points {
 		m := p.Variant(variant)
-		all[i] = reading{cmp.Or(m, &Measurement{Variant: variant}), p.Workers, i, m == nil, p.Unsettled(variant) != nil}
+		all[i] = reading{cmp.Or(m, &Measurement{Variant: variant}), p.Workers, i, m == nil, p.Changing(variant) != nil}
 	}
 	return all
 }
@@ -143,7 +143,7 @@ func (c Curve) readings(variant string) []reading {
 func (r reading) judged() bool { return r.Ratio.Runs >= leastWinRuns && !r.ratioChanging }
 
 // firm reports that r's rate can bear a claim.
-func (r reading) firm() bool { return r.Throughput.Runs >= leastWinRuns && !r.Unsettled }
+func (r reading) firm() bool { return r.Throughput.Runs >= leastWinRuns && !r.Changing }
 
 func byRate(a, b reading) int { return cmp.Compare(a.Throughput.Value, b.Throughput.Value) }
 

@@ -204,7 +204,7 @@ func (c Curve) fastest() (top reading, known bool) {
 	top.Measurement = new(Measurement)
 	for _, variant := range c.Variants {
 		for _, r := range c.readings(variant) {
-			if r.Throughput.Known() && !r.Unsettled && (!known || byRate(r, top) > 0) {
+			if r.Throughput.Known() && !r.Changing && (!known || byRate(r, top) > 0) {
 				top, known = r, true
 			}
 		}

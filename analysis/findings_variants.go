@@ -238,7 +238,7 @@ func gapFindings(curves []curveView) (found []Finding) {
 			is     func(reading) bool
 		}{
 			{"%s made no progress at %s.", func(r reading) bool { return r.stalled() }},
-			{"the rate of %s was still changing at %s, so nothing is claimed there. Give more --time.", func(r reading) bool { return r.Unsettled }},
+			{"the rate of %s was still changing at %s, so nothing is claimed there. Give more --time.", func(r reading) bool { return r.Changing }},
 			{"nothing was measured at %[2]s.", func(r reading) bool { return len(c.Points[r.position].Variants) == 0 }},
 			{"%s was not measured at %s.", func(r reading) bool { return r.missing && len(c.Points[r.position].Variants) > 0 }},
 			{"there are too few runs to judge %s at %s: that takes 3. Give more --runs.", func(r reading) bool {

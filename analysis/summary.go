@@ -91,10 +91,10 @@ type Measurement struct {
 	Differs bool
 	// Rates holds each run's operations per second.
 	Rates []float64
-	// Unsettled reports that the rate still depended on how long the work had run.
+	// Changing reports that the rate still depended on how long the work had run.
 	// Trend is then the later rate over the earlier. It is unknown otherwise.
-	Unsettled bool
-	Trend     Estimate
+	Changing bool
+	Trend    Estimate
 	// SetAside counts the rounds that were left out for outside interference.
 	SetAside int
 	// Roles is in order of name, and empty unless the scenario has roles.
@@ -123,7 +123,7 @@ func (m *Measurement) Hottest() string { return strings.Trim(m.HottestLock+"/"+m
 // paired, so their errors add. It is unknown if either did nothing or was still changing.
 func (m *Measurement) Over(other *Measurement) Estimate {
 	a, b := m.Throughput, other.Throughput
-	if !(a.Value > 0 && b.Value > 0) || m.Unsettled || other.Unsettled {
+	if !(a.Value > 0 && b.Value > 0) || m.Changing || other.Changing {
 		return ratioEstimate(nil, intervalMiss)
 	}
 	ratio, reach := a.Value/b.Value, math.Exp(math.Hypot(math.Log(a.High/a.Value), math.Log(b.High/b.Value)))
@@ -295,7 +295,7 @@ func measureSeries(series []results.Series) *Measurement {
 	}
 	// One run's word for it is not enough.
 	m.Doubts = slices.DeleteFunc(m.Doubts, func(doubt string) bool { return doubt == changingDoubt })
-	if m.Trend, m.Unsettled = trendOf(series); m.Unsettled {
+	if m.Trend, m.Changing = trendOf(series); m.Changing {
 		m.Doubts = append(m.Doubts, changingDoubt)
 	}
 	m.Roles = rolesOf(series)

@@ -57,9 +57,9 @@ func (v *view) barBodies(panels []panel) (bodies []panelBody) {
 
 func barRatio(l layer, m analysis.Measurement) string {
 	switch r := m.Ratio; {
-	case m.Unsettled:
+	case m.Changing:
 		return "still changing"
-	case l.Points[0].Unsettled(m.Variant) != nil:
+	case l.Points[0].Changing(m.Variant) != nil:
 		return ""
 	case r.HasInterval():
 		return fmt.Sprintf("%s× (%s to %s)", text.Ratio(r.Value), text.Ratio(r.Low), text.Ratio(r.High))

@@ -135,7 +135,7 @@ func (v *view) ratios(p panel) []trace {
 
 // steadyRatio is unknown where either rate was still changing.
 func steadyRatio(p analysis.Point, m *analysis.Measurement) analysis.Estimate {
-	if p.Unsettled(m.Variant) != nil {
+	if p.Changing(m.Variant) != nil {
 		return analysis.Estimate{}
 	}
 	return m.Ratio
@@ -150,7 +150,7 @@ func (v *view) traces(p panel, of func(analysis.Point, *analysis.Measurement) an
 			for i, point := range l.Points {
 				s := sample{x: xs[i]}
 				if m := point.Variant(variant); m != nil {
-					if s.Estimate = of(point, m); s.Known() && v.q.metric == nil && point.Unsettled(variant) == m {
+					if s.Estimate = of(point, m); s.Known() && v.q.metric == nil && point.Changing(variant) == m {
 						t.changing = append(t.changing, s)
 					}
 				}

@@ -183,7 +183,7 @@ func (v *view) footnote(panels []panel) string {
 				for _, doubt := range m.Doubts {
 					doubts = append(doubts, analysis.DoubtText(doubt))
 				}
-				changing = changing || m.Unsettled
+				changing = changing || m.Changing
 			}
 		}
 		return doubts

@@ -79,7 +79,7 @@ func (v *view) mapSheet(rows, all []panel, leads map[results.Key]analysis.Lead) 
 				return math.NaN(), ""
 			}
 			m := l.Points[i].Variant(variants[0])
-			if m.Unsettled {
+			if m.Changing {
 				return math.NaN(), "?"
 			}
 			return m.Throughput.Value, text.SI(m.Throughput.Value)

@@ -74,11 +74,17 @@ func WriteLimits(w io.Writer, plan results.Plan, limits []Limit) error {
 		remedy = "the old and the new program as two commands of one sweep can"
 	}
 	p.say("", "Stored numbers alone cannot judge "+text.Count(len(limits), "point")+"; "+remedy+".")
+	limits = slices.SortedStableFunc(slices.Values(limits), func(a, b Limit) int { return cmp.Compare(a.Why, b.Why) })
+	var counts []string
 	for i, l := range limits {
-		if title := curveTitle(l.Point); i == 0 || title != curveTitle(limits[i-1].Point) {
-			p.say("  ", title)
+		if i == 0 || l.Why != limits[i-1].Why {
+			p.say("  ", l.Why+":")
 		}
-		p.say("    ", text.Count(l.Workers, "worker")+": "+l.Why)
+		counts = append(counts, fmt.Sprint(l.Workers))
+		if next := i + 1; next == len(limits) || limits[next].Why != l.Why || curveTitle(limits[next].Point) != curveTitle(l.Point) {
+			p.say("    ", curveTitle(l.Point)+" workers="+strings.Join(counts, ","))
+			counts = nil
+		}
 	}
 	return p.writeTo(w)
 }

@@ -40,7 +40,7 @@ func Build(h results.Header) string {
 func (c *Comparison) hasSides() bool { return c.Old.Format != 0 }
 
 func curveTitle(point results.Point) string {
-	return strings.TrimSpace(point.Scenario + " " + analysis.Curve{Key: point.Key()}.Setting())
+	return analysis.Heading(point.Key())
 }
 
 var changeColumns = []text.Column{

@@ -151,7 +151,7 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 			}
 			ratio := func(name, variant string, expected float64) {
 				if m := p.Variant(variant); m != nil {
-					add(name, variant, expected, expected*(1-tolerance), expected*(1+tolerance), m.Ratio, p.Unsettled(variant) == nil)
+					add(name, variant, expected, expected*(1-tolerance), expected*(1+tolerance), m.Ratio, p.Changing(variant) == nil)
 				}
 			}
 			switch curve.Scenario {
@@ -173,7 +173,7 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 				} else if alone != nil {
 					// A full chip runs at a lower clock rate than one core does.
 					busy := float64(min(p.Workers, cpus))
-					add("scaling", first.Variant, busy, 0.65*busy, (1+tolerance)*busy, quotient(first.Throughput, alone.Throughput), !first.Unsettled && !alone.Unsettled)
+					add("scaling", first.Variant, busy, 0.65*busy, (1+tolerance)*busy, quotient(first.Throughput, alone.Throughput), !first.Changing && !alone.Changing)
 				}
 			}
 		}

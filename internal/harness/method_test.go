@@ -42,7 +42,7 @@ func TestKnownAnswers(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if m.Unsettled {
+			if m.Changing {
 				t.Logf("%s, seed %d: unsettled by %+v; %+v", name, seed, m.Trend, timing)
 				continue
 			}
@@ -78,7 +78,7 @@ func TestARateThatKeepsFallingIsUnsettled(t *testing.T) {
 	}
 	for seed := range uint64(10) {
 		m, timing, err := newMachine(seed, 2).sweep(growing, timeEach)
-		if err != nil || !m.Unsettled || m.Differs || !(m.Trend.Value < 0.95) {
+		if err != nil || !m.Changing || m.Differs || !(m.Trend.Value < 0.95) {
 			t.Errorf("seed %d: %+v with %+v, %v", seed, m, timing, err)
 		}
 	}

@@ -74,7 +74,7 @@ func labels(c analysis.Curve) []string {
 }
 
 func roleCell(m *analysis.Measurement, name string) string {
-	if m == nil || m.Unsettled {
+	if m == nil || m.Changing {
 		return ""
 	}
 	for _, role := range m.Roles {
@@ -88,9 +88,9 @@ func roleCell(m *analysis.Measurement, name string) string {
 // compactCell gives m's rate where it has no ratio that means anything.
 func compactCell(p analysis.Point, m *analysis.Measurement) string {
 	switch {
-	case m.Unsettled:
+	case m.Changing:
 		return "still changing"
-	case !m.Ratio.Known() || p.Unsettled(m.Variant) != nil:
+	case !m.Ratio.Known() || p.Changing(m.Variant) != nil:
 		return text.SI(m.Throughput.Value) + "/s" + reach(m.Throughput) + " "
 	case m.Differs:
 		return text.Ratio(m.Ratio.Value) + reach(m.Ratio) + "*"

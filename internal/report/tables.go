@@ -50,7 +50,7 @@ func key(summaries ...*analysis.Summary) string {
 			for _, p := range c.Points {
 				for _, m := range p.Variants {
 					add(m.Ratio.Known(), "A * marks a difference that chance does not explain, given how many comparisons were made; its absence does not prove a tie.")
-					add(m.Unsettled, "A changing rate depended on how long the work had run, so no ratio is taken of it or to it.")
+					add(m.Changing, "A changing rate depended on how long the work had run, so no ratio is taken of it or to it.")
 					add(m.Idle > 0, "Idle counts the workers that got nothing done.")
 					add(m.SetAside > 0, "Set aside counts the rounds left out because something outside disturbed them.")
 					add(m.Hottest() != "", "Hottest is the lock, and the place in its code, where most compare-and-swaps failed.")
@@ -94,13 +94,13 @@ func throughputTable(c analysis.Curve) table {
 
 func ratioCells(c analysis.Curve, p analysis.Point, m *analysis.Measurement) (ratio, bounds string) {
 	switch {
-	case m.Unsettled && m.Trend.Known():
+	case m.Changing && m.Trend.Known():
 		return "changing", "by " + text.Percent(m.Trend.Value-1)
-	case m.Unsettled:
+	case m.Changing:
 		return "changing", ""
 	case m.Variant == c.Variants[0]:
 		return "", ""
-	case !m.Ratio.Known() || p.Unsettled(m.Variant) != nil:
+	case !m.Ratio.Known() || p.Changing(m.Variant) != nil:
 		return text.None, ""
 	case m.Differs:
 		return text.Ratio(m.Ratio.Value), interval(m.Ratio, text.Ratio) + " *"

@@ -78,7 +78,7 @@ func (t *tuning) answer(best found, confirmation *analysis.Point) (*Answer, erro
 	a.Gain, a.Command = winner.Ratio, t.command(name)
 	gain := fmt.Sprintf("%.3f times the default's rate (%.3f to %.3f)", a.Gain.Value, a.Gain.Low, a.Gain.High)
 	switch broken, defaultBroken := t.broken(winner, byDefault), t.broken(byDefault, byDefault); {
-	case confirmation.Unsettled(name) != nil:
+	case confirmation.Changing(name) != nil:
 		a.Verdict = fmt.Sprintf("%v led, but the rate was still changing as the work went on.", led)
 		return unanswered("the winner could not be confirmed: give more --time")
 	case broken != "" && defaultBroken != "":
