@@ -128,6 +128,22 @@ func TestAServersSweepFindsTheTrueRatios(t *testing.T) {
 	}
 }
 
+func TestSlowOperationsGetALongerSliceForTheirTail(t *testing.T) {
+	m := simulated.New(t, simulated.Small, 2)
+	// The simulator asks for a rate as each slice ends. The wait that it reports is here
+	// the length of the slice.
+	var ends []time.Duration
+	m.Rate = func(simulated.Workload) float64 { ends = append(ends, m.Elapsed); return 20_000 }
+	m.Wait = func(simulated.Workload) time.Duration { return m.Elapsed - ends[len(ends)-2] }
+	r, _, err := measure(t, m, sweep.Request{Scenarios: []string{"lwlock"}, Variants: []string{"tuned"}, Workers: "1", Time: 2 * time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if length := analysis.Summarize(r).Curves[0].Points[0].Variants[0].Metrics["max"]; length*20_000/1e9 < 1500 {
+		t.Errorf("latencies were taken for only %v", time.Duration(length))
+	}
+}
+
 func TestASlowStartIsRefusedWithATimeThatWillDo(t *testing.T) {
 	m := simulated.New(t, simulated.Server, 3)
 	m.StartCost = func(workers int) time.Duration { return time.Duration(workers) * 5 * time.Millisecond }

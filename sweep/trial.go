@@ -15,6 +15,10 @@ import (
 // trialShare is the part of the budget in which trial runs watch for a change of rate.
 const trialShare = 0.3
 
+// tailSlices is how many of a variant's shortest slices, which hold some fifty operations
+// of each worker, it takes for a p99 to rest on more than the first, cold ones.
+const tailSlices = 40
+
 // trials finds each variant's timing at each point, and takes its profile.
 // The most crowded points go first, since they show soonest that time is short.
 func (s *Session) trials(ctx context.Context) error {
@@ -134,7 +138,7 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 		}
 		profile = &results.Profile{Point: p.Point, Variant: v.Name}
 		order := harness.Order{Lead: v.timing.Lead, Length: max(p.slice, min(watch/4, v.timing.Slice))}
-		if err := takeProfile(profile, order, plain, instrumented); err != nil {
+		if err := takeProfile(profile, order, min(watch/2, tailSlices*v.timing.Slice), plain, instrumented); err != nil {
 			return nil, err
 		}
 	} else if !p.profiled {
@@ -157,8 +161,8 @@ func (s *Session) affordsProfile(p *point) bool {
 }
 
 // takeProfile gives costs, latencies and counts a slice each, so that no
-// instrument is seen by another.
-func takeProfile(p *results.Profile, order harness.Order, plain, instrumented harness.Instance) error {
+// instrument is seen by another. The one for latencies lasts at least forTails.
+func takeProfile(p *results.Profile, order harness.Order, forTails time.Duration, plain, instrumented harness.Instance) error {
 	for _, step := range [profileSlices]struct {
 		harness.Instance
 		mode harness.Mode
@@ -170,7 +174,10 @@ func takeProfile(p *results.Profile, order harness.Order, plain, instrumented ha
 		}},
 		{instrumented, harness.Counted, func(seen *results.Profile) { p.Counts = seen.Counts }},
 	} {
-		order.Mode = step.mode
+		order := order
+		if order.Mode = step.mode; order.Mode == harness.Clocked {
+			order.Length = max(order.Length, forTails)
+		}
 		o, err := step.Run(order)
 		for err == nil && o.Paused {
 			o, err = step.Run(order)

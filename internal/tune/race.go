@@ -54,7 +54,9 @@ func (t *tuning) search(ctx context.Context) (_ found, confirmation *analysis.Po
 	}
 	winner := t.variantName(best.Winner)
 	t.Progress("confirming " + winner)
-	confirmation, err = t.measure(ctx, t.configFor([]string{winner}, 0, true), left(1))
+	// Only these figures are reported, so races that overran take nothing from them.
+	reserved := time.Duration((1 - searchShare) * float64(budget))
+	confirmation, err = t.measure(ctx, t.configFor([]string{winner}, 0, true), max(left(1), reserved))
 	return best, confirmation, err
 }
 
