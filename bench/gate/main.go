@@ -1,7 +1,7 @@
 // Gate counts how often atomstress check is wrong on this machine. Run it from the
 // root of a clean checkout, with nothing else running:
 //
-//	go run ./bench/gate -keep DIR -prepare    # only compile, which need not be quiet
+//	go run ./bench/gate -keep DIR -prepare    # only build, which need not be quiet
 //	go run ./bench/gate -keep DIR -for 25m    # measure, or carry on measuring
 //	go run ./bench/gate -keep DIR -checks 0   # print what DIR holds
 //

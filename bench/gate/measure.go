@@ -49,7 +49,7 @@ func (s *study) measure(ctx context.Context, deadline time.Time) error {
 			if err != nil {
 				return err
 			}
-			log.Printf("%-24v %v", e, t)
+			log.Printf("%v: %v", e, t)
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (s *study) binary(loss int) string {
 }
 
 // build keeps the binaries that exist, so that a study that carries on is of one
-// build. With -trimpath, rebuilding the commit elsewhere finds all in Go's cache.
+// build.
 func (s *study) build(ctx context.Context) error {
 	const self = "github.com/atomstress/atomstress/bench/gate"
 	if _, err := os.Stat(s.binary(s.loss)); err == nil {
@@ -70,7 +70,12 @@ func (s *study) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := execute(ctx, "go", "build", "-trimpath", "-o", s.binary(0), self); err != nil {
+	if _, err := execute(ctx, "go", "build", "-o", s.binary(0), self); err != nil {
+		return err
+	}
+	// Only the build of HEAD that this leaves in the cache is wanted, so that no check waits for it.
+	warming := filepath.Join(s.keep, "warming")
+	if printed, err := execute(ctx, s.binary(0), "sweep", slowedScenario, "--workers=1", "--runs=1", "--time=1s", "--against=HEAD", "--no-plots", "--force", "--out", warming); len(printed) == 0 {
 		return err
 	}
 	patch, overlay := filepath.Join(s.keep, "loss.go.txt"), filepath.Join(s.keep, "overlay.json")
@@ -78,7 +83,7 @@ func (s *study) build(ctx context.Context) error {
 	if err := errors.Join(err, os.WriteFile(overlay, replacing, 0o666), os.WriteFile(patch, fmt.Appendln(nil, "package main; var lossPercent =", s.loss), 0o666)); err != nil {
 		return err
 	}
-	_, err = execute(ctx, "go", "build", "-trimpath", "-overlay", overlay, "-o", s.binary(s.loss), self)
+	_, err = execute(ctx, "go", "build", "-overlay", overlay, "-o", s.binary(s.loss), self)
 	return err
 }
 

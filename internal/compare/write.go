@@ -39,9 +39,7 @@ func Build(h results.Header) string {
 // hasSides is false for the verdict that there was nothing to compare with.
 func (c *Comparison) hasSides() bool { return c.Old.Format != 0 }
 
-func curveTitle(point results.Point) string {
-	return analysis.Heading(point.Key())
-}
+func curveTitle(point results.Point) string { return analysis.Heading(point.Key()) }
 
 var changeColumns = []text.Column{
 	text.Left("status"), text.Right("change"), text.Right("95% interval"), text.Left("against"),
