@@ -62,10 +62,10 @@ func invoke[T any](op func(T, *Call), object T, c *Call) {
 	c.abort = ""
 }
 
-// panicStack returns the frames between a panic and [invoke].
+// panicStack returns the frames between a panic and this package.
 func panicStack() string {
 	_, frames, _ := strings.Cut(string(debug.Stack()), "\npanic(")
-	frames, _, _ = strings.Cut(frames, "/locktest.invoke[")
+	frames, _, _ = strings.Cut(frames, "/locktest.")
 	lines := strings.Split(frames, "\n")
 	return strings.Join(lines[min(2, len(lines)-1):len(lines)-1], "\n")
 }

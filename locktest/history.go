@@ -49,7 +49,7 @@ func (s *spec[T]) judge(h history) (failure string, needed program) {
 		h, found = h[:len(h)-1], shorter
 	}
 	// Before the object is accused, it must have been a fair judge of itself.
-	const repeats = 10
+	const repeats = 40
 	random, p := rand.New(rand.NewPCG(0, 0)), h.program()
 	for range repeats {
 		doubt := cmp.Or(s.unsteady(append(slices.Clone(found.closest), found.instead.step)), s.unsteady(p))

@@ -26,12 +26,24 @@ type stressTest[T any] struct {
 func (s *spec[T]) stress(ctx context.Context, c config) (*torture.Report, error) {
 	var found atomic.Pointer[string]
 	report, err := torture.Supervise(ctx, c.Config, func(d *torture.Director) {
-		(&stressTest[T]{s, d, rand.New(rand.NewPCG(c.Seed, 0)), &found}).direct()
+		(&stressTest[T]{s.watchedBy(d), d, rand.New(rand.NewPCG(c.Seed, 0)), &found}).direct()
 	})
 	if failure := found.Load(); failure != nil {
 		return &torture.Report{Fault: *failure}, nil
 	}
 	return report, err
+}
+
+// watchedBy returns a copy of s whose every call counts as progress.
+func (s *spec[T]) watchedBy(d *torture.Director) *spec[T] {
+	watched := &spec[T]{func() T { defer d.Step(0); return s.newObject() }, Ops[T]{}, s.names}
+	for name, op := range s.ops {
+		watched.ops[name] = func(object T, c *Call) {
+			op(object, c)
+			d.Step(max(c.column, 0))
+		}
+	}
+	return watched
 }
 
 const mustNotWait = "an operation must not wait for another, so give one that tries"
@@ -40,10 +52,12 @@ func (s *stressTest[T]) direct() {
 	s.Announce("calling each operation alone; " + mustNotWait)
 	m, failure := s.survey()
 	s.conclude(failure, nil)
-	programs := m.programs(s.random, allShapes, s.Capacity)
+	var programs []namedProgram
+	draw := func() { programs = m.programs(s.random, allShapes, s.Capacity) }
+	s.Unwatched(draw)
 	s.Repeat(s.Time, max(len(programs), torture.EnoughRounds), func() {
 		if len(programs) == 0 {
-			programs = m.programs(s.random, allShapes, s.Capacity)
+			s.Unwatched(draw)
 		}
 		next := programs[0]
 		s.Announce(fmt.Sprintf("making the calls of %s one at a time; %s", next.name, mustNotWait))
@@ -65,7 +79,7 @@ func (s *stressTest[T]) round(p program) (failure string, needed program, parall
 	runs := make([]*execution[T], objects)
 	for i := range runs {
 		runs[i] = s.newExecution(p)
-		if s.Step(0); runs[i].perform(before) != nil {
+		if runs[i].perform(before) != nil {
 			failure, needed = s.finish(runs[i])
 			return failure, needed, false
 		}
@@ -83,12 +97,10 @@ func (s *stressTest[T]) round(p program) (failure string, needed program, parall
 				s.found.CompareAndSwap(nil, new(history{*c}.describeAbort(c)))
 				return
 			}
-			s.Step(rank)
 		}
 	})
 	for i := 0; i < len(runs) && failure == ""; i++ {
 		failure, needed = s.finish(runs[i])
-		s.Step(0)
 	}
 	return failure, needed, parallel
 }

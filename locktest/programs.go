@@ -113,7 +113,7 @@ func (m menu) programs(random *rand.Rand, shapes []shape, capacity int) (program
 			fills, goroutines := random.IntN(mostFills+1), drawCalls(random, shape, ops)
 			if name := nameOf(fills, goroutines); !seen[name] {
 				seen[name] = true
-				programs = append(programs, namedProgram{name, fills, m.complete(random, fills, goroutines)})
+				programs = append(programs, namedProgram{notInNames.ReplaceAllString(name, "_"), fills, m.complete(random, fills, goroutines)})
 			}
 		}
 		slices.SortStableFunc(programs[first:], func(a, b namedProgram) int { return a.fills - b.fills })
@@ -144,7 +144,7 @@ func nameOf(fills int, goroutines [][]string) string {
 	for _, ops := range goroutines {
 		parts = append(parts, strings.Join(ops, "+"))
 	}
-	name := notInNames.ReplaceAllString(strings.Join(parts, ","), "_")
+	name := strings.Join(parts, ",")
 	if fills > 0 {
 		name += fmt.Sprint("-after-", fills)
 	}
@@ -152,7 +152,7 @@ func nameOf(fills int, goroutines [][]string) string {
 }
 
 // notInNames matches what would keep the explorer from replaying a program by its name.
-var notInNames = regexp.MustCompile(`[^\pL\pN+,]`)
+var notInNames = regexp.MustCompile(`[^\pL\pN+,-]`)
 
 // complete gives the calls their arguments, and adds those before and after them. The
 // last calls look at each key, and are enough to empty a queue.

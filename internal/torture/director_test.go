@@ -59,6 +59,15 @@ func TestADirectorThatDoesNotFinishIsNoPass(t *testing.T) {
 	}
 }
 
+func TestOurOwnWorkIsNotAHang(t *testing.T) {
+	r, err := Supervise(t.Context(), Config{Patience: time.Millisecond}, func(d *Director) {
+		d.Unwatched(func() { time.Sleep(2 * leastStalledTicks * tick) })
+	})
+	if err != nil || r.Fault != "" {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 // Each period of the scheduler takes longer here than the patience.
 func TestOverloadIsNotAHang(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
