@@ -58,7 +58,7 @@ type location struct {
 
 // runsLocation is Yuen's trimmed mean, which a few very lucky or unlucky runs do
 // not drag about. A small sample can spare the values only when one is wild.
-// Where the ends are too many to be luck, they are the code's, and they count.
+// Where the ends are too many to be chance, they are the code's, and they count.
 func runsLocation(values []float64) location {
 	n := len(values)
 	if n == 0 {
