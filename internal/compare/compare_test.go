@@ -142,6 +142,23 @@ func TestATrendThatTheControlSharesIsNoDoubt(t *testing.T) {
 	}
 }
 
+func TestOnlyALastingTrendEndsTheMeasuring(t *testing.T) {
+	for firstRun, want := range map[int]compare.Need{0: compare.NoNeed, 20: compare.Open} {
+		s := fourVariants(1)
+		s.Runs = 40
+		old, new := s.Result(), s.Result()
+		for i := range new.Series {
+			s := &new.Series[i]
+			if s.Trend, s.Ramp = 1+0.001*float64(i%7), 1; s.Variant == "b" && s.Run >= firstRun {
+				s.Trend += 0.3
+			}
+		}
+		if got := compare.Results(old, new, compare.Options{Interleaved: true}).Changes[0]; !got.StillChanging || got.Need != want {
+			t.Errorf("a trend from run %d: %+v", firstRun, got)
+		}
+	}
+}
+
 func TestRunsThatAgreeByChanceAtANoisyPointProveNoLoss(t *testing.T) {
 	for noise, want := range map[float64]compare.Verdict{0.002: compare.Regression, 0.2: compare.CannotJudge} {
 		old, new := &results.Result{Complete: true}, &results.Result{Complete: true}

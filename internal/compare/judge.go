@@ -159,6 +159,10 @@ func (j *judge) change(p *commonPoint, variant string) Change {
 	}
 	c.Confirmed = accused && c.Status == Slower
 	c.Need = j.need(c, f.shift, accused)
+	// A trend that the first half of the runs did not show may be chance, which more runs undo.
+	if c.StillChanging && !old[:(len(old)+1)/2].stillChanging(oldControl) && !new[:(len(new)+1)/2].stillChanging(newControl) {
+		c.Need = max(c.Need, Open)
+	}
 	return c
 }
 
