@@ -111,7 +111,7 @@ func TestCheckFindsItsBaselines(t *testing.T) {
 
 	// One from before its scenario had a parameter still meets its points.
 	store("earlier/"+class+"/ci.jsonl", `"think":"0",`, "", `"think":["0"],`, "")
-	wantIn(t, transcript(t, m, exitOK, "check --dir earlier --no-plots"), "think=0")
+	wantIn(t, transcript(t, m, exitOK, "check --dir earlier --no-plots --json"), `"think": "0"`)
 	transcript(t, m, exitOK, "compare earlier/"+class+"/ci.jsonl day")
 
 	// Of several, each is checked, and the worst verdict is the exit status.

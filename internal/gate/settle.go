@@ -36,10 +36,13 @@ func Settle(ctx context.Context, s Source, o compare.Options, budget time.Durati
 		spent, _ := s.Spent()
 		left := budget - spent
 		open := openChanges(c, left < budget/2)
-		if len(open) > 0 && open[0].Status == compare.Slower {
-			left += budget / 5 // Somewhat late is better than a loss that is not confirmed.
+		costs := seriesCosts(s.Result(), spent)
+		next := planStage(open, costs, c.Paired, left)
+		if len(next.cells) == 0 && len(open) > 0 && open[0].Status == compare.Slower {
+			// Somewhat late is better than a loss that is not confirmed.
+			next = planStage(open[:1], costs, c.Paired, left+budget/5)
+			next.runs = minRuns
 		}
-		next := planStage(open, seriesCosts(s.Result(), spent), c.Paired, left)
 		if len(next.cells) == 0 {
 			return c, nil
 		}
