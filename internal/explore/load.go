@@ -88,10 +88,10 @@ func (g goTool) list(patterns []string) (packages []*listed, err error) {
 	return packages, err
 }
 
-// ownModule's assembly has a twin in Go, which its race build uses.
+// ownModule's assembly has a version in Go, which its race build uses.
 const ownModule = "github.com/atomstress/atomstress"
 
-func (p *listed) hasPortableTwin() bool {
+func (p *listed) hasPortableBuild() bool {
 	return len(p.SFiles) > 0 && (p.path() == ownModule+"/atomics" || p.path() == ownModule+"/internal/cpu")
 }
 

@@ -6,43 +6,43 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/version"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/atomstress/atomstress/internal/explore/findings"
 	"github.com/atomstress/atomstress/internal/explore/rewrite"
 )
 
 // runtimeSource is compiled into the user's tests, as a folder that only the overlay has.
 //
-//go:embed search findings sched survey standin
+//go:embed search findings sched
 var runtimeSource embed.FS
 
 const (
-	runtimePath   = ownModule + "/internal/explore"
-	runtimeFolder = "atomstress-explore"
+	runtimePath = ownModule + "/internal/explore"
 	// runtimeLanguage is the oldest Go that compiles it.
 	runtimeLanguage = "go1.25"
 )
 
-// standsFor gives the package that each folder of standin replaces parts of.
-var standsFor = map[string]string{
-	"atomic": "sync/atomic", "context": "context", "rand": "math/rand", "randv2": "math/rand/v2", "runtime": "runtime",
-	"sync": "sync", "synctest": "testing/synctest", "testing": "testing", "time": "time",
-}
+// unchecked holds the packages whose own accesses to memory are not checked for
+// races: locktest looks into critical sections that a faulty lock leaves open.
+var unchecked = []string{ownModule + "/locktest", ownModule + "/internal/torture"}
+
+// racePlatforms are those for which the compiler will report accesses.
+var racePlatforms = regexp.MustCompile(`^(linux/(amd64|arm64|loong64|ppc64le|riscv64|s390x)|darwin/(amd64|arm64)|(freebsd|netbsd|windows)/amd64)$`)
 
 // overlay is the user's build as the go command will see it. All that it writes is in dir.
 type overlay struct {
 	goTool
 	dir     string
-	env     struct{ GOMOD, GOWORK, GOMODCACHE, GOVERSION string }
+	env     struct{ GOMOD, GOWORK, GOMODCACHE, GOVERSION, GOOS, GOARCH string }
 	runtime rewrite.Runtime
 	// Replace maps a file to the one to read in its place, or to "" to leave it out.
 	Replace map[string]string
@@ -50,11 +50,16 @@ type overlay struct {
 	copies map[string]string
 	// tests holds the names of each package's tests.
 	tests map[string][]string
+	// modules holds the path of each one that was rewritten.
+	modules map[string]bool
+	// runtimeDir is where the overlay has the runtime.
+	runtimeDir string
+	written    int
 }
 
 func newOverlay(tool goTool, dir string) (*overlay, error) {
-	o := &overlay{goTool: tool, dir: dir, Replace: map[string]string{}, copies: map[string]string{}, tests: map[string][]string{}}
-	out, err := o.run("env", "-json", "GOMOD", "GOWORK", "GOMODCACHE", "GOVERSION")
+	o := &overlay{goTool: tool, dir: dir, Replace: map[string]string{}, copies: map[string]string{}, tests: map[string][]string{}, modules: map[string]bool{}}
+	out, err := o.run("env", "-json", "GOMOD", "GOWORK", "GOMODCACHE", "GOVERSION", "GOOS", "GOARCH")
 	if err == nil {
 		err = json.Unmarshal(out, &o.env)
 	}
@@ -73,7 +78,8 @@ func newOverlay(tool goTool, dir string) (*overlay, error) {
 }
 
 func (o *overlay) put(name, text string) error {
-	o.Replace[name] = filepath.Join(o.dir, fmt.Sprint(len(o.Replace), "-", filepath.Base(name)))
+	o.written++
+	o.Replace[name] = filepath.Join(o.dir, fmt.Sprint(o.written, "-", filepath.Base(name)))
 	return os.WriteFile(o.Replace[name], []byte(text), 0o600)
 }
 
@@ -91,53 +97,39 @@ func (o *overlay) addRuntime() error {
 	if slices.Contains(strings.Split(home.Path, "/"), "internal") {
 		return fmt.Errorf("explore cannot add its scheduler to module %s, whose path is internal", home.Path)
 	}
-	o.runtime = rewrite.Runtime{Path: home.Path + "/" + runtimeFolder, StandIns: map[string]rewrite.StandIn{}, Bodiless: map[string]bool{}}
-	for folder, original := range standsFor {
-		o.runtime.StandIns[original] = rewrite.StandIn{Folder: folder, Names: map[string]bool{}}
-	}
+	root := home.Path + "/" + findings.RuntimeFolder
+	o.runtimeDir = filepath.Join(home.Dir, findings.RuntimeFolder)
+	o.runtime = rewrite.Runtime{Path: root + "/sched", Functions: map[string]bool{}, Bodiless: map[string]rewrite.Body{}}
 	return fs.WalkDir(runtimeSource, ".", func(name string, _ fs.DirEntry, _ error) error {
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return nil
 		}
 		source, _ := runtimeSource.ReadFile(name)
-		if folder, ok := strings.CutPrefix(path.Dir(name), "standin/"); ok {
-			addExported(o.runtime.StandIns[standsFor[folder]].Names, source)
+		text := strings.ReplaceAll(rewrite.Unconstrained(string(source)), runtimePath, root)
+		if path.Dir(name) == "sched" {
+			for _, match := range exportedFunction.FindAllStringSubmatch(text, -1) {
+				o.runtime.Functions[match[2]] = match[1] == "" || o.runtime.Functions[match[2]]
+			}
+			// The scheduler's own accesses must not be reported, as they would be wherever
+			// its functions are inlined or instantiated in a rewritten package.
+			text = exportedFunction.ReplaceAllString(text, "//go:noinline\n$0")
+			text = strings.ReplaceAll(text, "\nfunc ", "\n//go:norace\nfunc ")
 		}
-		text := strings.ReplaceAll(string(source), runtimePath, o.runtime.Path)
-		return o.put(filepath.Join(home.Dir, runtimeFolder, name), "//go:build "+runtimeLanguage+"\n\n"+text)
+		return o.put(filepath.Join(o.runtimeDir, name), "//go:build "+runtimeLanguage+"\n\n"+text)
 	})
 }
 
-func addExported(names map[string]bool, source []byte) {
-	file, _ := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
-	ast.Inspect(file, func(n ast.Node) bool {
-		var declared []*ast.Ident
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			if n.Recv == nil {
-				declared = append(declared, n.Name)
-			}
-		case *ast.TypeSpec:
-			declared = append(declared, n.Name)
-		case *ast.ValueSpec:
-			declared = n.Names
-		default:
-			return true
-		}
-		for _, id := range declared {
-			names[id.Name] = id.IsExported()
-		}
-		return false
-	})
-}
+var exportedFunction = regexp.MustCompile(`(?m)^func (\([^)]*\) )?([A-Z]\w*)`)
 
 // addPackages rewrites every package that is not the standard library's.
 func (o *overlay) addPackages(packages []*listed) error {
-	exports, underTest := map[string]string{}, map[string]bool{}
+	exports := map[string]string{}
 	for _, p := range packages {
-		if exports[p.ImportPath] = p.Export; p.ForTest != "" {
-			underTest[p.ForTest], underTest[p.ForTest+"_test"] = true, true
-		}
+		exports[p.ImportPath] = p.Export
+	}
+	if exports["net"] == "" {
+		// It is slow to link, and may need a C compiler.
+		delete(o.Replace, filepath.Join(o.runtimeDir, "sched", "std_net.go"))
 	}
 	for _, p := range packages {
 		if p.Standard || p.isTestMain() {
@@ -146,7 +138,7 @@ func (o *overlay) addPackages(packages []*listed) error {
 		if p.Module == nil {
 			return fmt.Errorf("%s is in no module; name packages, not files", p.path())
 		}
-		if err := o.addPackage(p, underTest[p.path()], exports); err != nil {
+		if err := o.addPackage(p, exports); err != nil {
 			return err
 		}
 	}
@@ -157,16 +149,16 @@ func (p *listed) isTestMain() bool {
 	return p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test")
 }
 
-func (o *overlay) addPackage(p *listed, underTest bool, exports map[string]string) error {
+func (o *overlay) addPackage(p *listed, exports map[string]string) error {
 	names, dropped := slices.Concat(p.GoFiles, p.CgoFiles), []string(nil)
-	if p.hasPortableTwin() {
+	if p.hasPortableBuild() {
 		names, dropped = p.portable()
 	}
 	checked, err := p.check(names, exports)
 	if err != nil {
 		return err
 	}
-	checked.UnderTest, checked.Assembly = underTest, len(p.SFiles) > 0
+	checked.Unchecked, o.modules[p.Module.Path] = slices.Contains(unchecked, p.path()), true
 	texts, tests := checked.Rewrite(&o.runtime)
 	o.tests[p.ForTest] = append(o.tests[p.ForTest], tests...)
 	for name, source := range checked.Sources {
@@ -239,13 +231,43 @@ func (o *overlay) copyFile(to, from string) error {
 	return o.put(to, string(text))
 }
 
-// compile builds the rewritten tests of one package, and returns the program.
-func (o *overlay) compile(importPath string) (string, error) {
+func (o *overlay) seesAccesses() bool {
+	return racePlatforms.MatchString(o.env.GOOS + "/" + o.env.GOARCH)
+}
+
+// compilerFlags has the compiler report each access to memory in the rewritten
+// packages. The scheduler takes the reports, so no race runtime is linked.
+func (o *overlay) compilerFlags(debuggable bool) (flags []string) {
+	checks, plain := "", ""
+	if debuggable {
+		plain = "-N -l"
+	}
+	if o.seesAccesses() {
+		checks = " -race -d=checkptr=0"
+	}
+	for _, module := range slices.Sorted(maps.Keys(o.modules)) {
+		flags = append(flags, "-gcflags="+module+"/...="+strings.TrimSpace(plain+checks))
+	}
+	for _, pattern := range append([]string{path.Dir(o.runtime.Path) + "/..."}, unchecked...) {
+		flags = append(flags, "-gcflags="+pattern+"=")
+	}
+	return flags
+}
+
+// compile builds the rewritten tests of one package into a folder, and returns the program.
+func (o *overlay) compile(importPath, folder string, debuggable bool) (string, error) {
 	text, _ := json.Marshal(o)
-	file, program := filepath.Join(o.dir, "overlay.json"), filepath.Join(o.dir, path.Base(importPath)+".test.exe")
+	file, program := filepath.Join(o.dir, "overlay.json"), filepath.Join(folder, strings.ReplaceAll(importPath, "/", "_")+".test")
+	if o.env.GOOS == "windows" {
+		program += ".exe"
+	}
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		return "", err
 	}
-	_, err := o.build("test", "-c", "-vet=off", "-overlay="+file, "-o="+program, importPath)
+	args := append(o.compilerFlags(debuggable), "-c", "-vet=off", "-overlay="+file, "-o="+program)
+	if folder == o.dir {
+		args = append(args, "-ldflags=-w") // Nobody will debug it, and it links twice as fast.
+	}
+	_, err := o.build("test", append(args, importPath)...)
 	return program, err
 }

@@ -2,11 +2,13 @@ package findings
 
 import (
 	"reflect"
+	"slices"
 	"testing"
+	"time"
 )
 
 func FuzzParseSchedule(f *testing.F) {
-	for _, text := range []string{"TestA@", "TestA/a@b/Lock,Lock@3:2,7:-1,seed:4", "@", "T@1:", "T@seed:0", "T@1:99999999999"} {
+	for _, text := range []string{"TestA@", "TestA/a@b/Lock,Lock@2.3=3,1.7=-1,seed=4,steps=9,warm,leaks", "@", "T@1:2", "T@seed=0", "T@1.1=99999999999"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -31,5 +33,19 @@ func TestPatternSelectsAsGoTestDoes(t *testing.T) {
 		if p, err := ParsePattern(c.pattern); err != nil || p.Admits(c.name) != c.want {
 			t.Errorf("%q on %s: want %v; %v", c.pattern, c.name, c.want, err)
 		}
+	}
+}
+
+func TestShortenKeepsOnlyWhatFails(t *testing.T) {
+	needed := []Detour{{1, 2, 3}, {3, 1, 2}}
+	long := Schedule{Detours: []Detour{{1, 1, 2}, needed[0], {2, 1, 1}, {2, 5, 3}, needed[1], {1, 9, 0}}, Seed: 7}
+	got := long.Shorten(time.Now().Add(time.Hour), func(s Schedule) *Fault {
+		if slices.Contains(s.Detours, needed[0]) && slices.Contains(s.Detours, needed[1]) {
+			return &Fault{Schedule: s}
+		}
+		return nil
+	})
+	if !slices.Equal(got.Detours, needed) || got.Seed != 0 {
+		t.Errorf("got %v", got)
 	}
 }

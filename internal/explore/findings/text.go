@@ -24,10 +24,6 @@ func (t *Test) Hindered() bool {
 // of one size share a line, which gives the least bound among them.
 // replay gives the command for a schedule.
 func (t *Test) WriteText(w io.Writer, replay func(Schedule) string) {
-	type group struct {
-		Target
-		programs int
-	}
 	var groups []group
 	for _, target := range t.Targets {
 		i := slices.IndexFunc(groups, func(g group) bool { return g.alike(target) })
@@ -39,7 +35,8 @@ func (t *Test) WriteText(w io.Writer, replay func(Schedule) string) {
 		if !target.All && (g.All || target.Preemptions < g.Preemptions) {
 			g.All, g.Preemptions, g.Unrepeatable = false, target.Preemptions, target.Unrepeatable
 		}
-		g.programs, g.Schedules, g.Random = g.programs+1, g.Schedules+target.Schedules, g.Random+target.Random
+		g.programs, g.Schedules, g.Random = g.programs+1, min(g.Schedules+target.Schedules, Countless), g.Random+target.Random
+		g.NewProcesses, g.Draws = g.NewProcesses+target.NewProcesses, g.Draws || target.Draws
 	}
 	for _, g := range groups {
 		switch {
@@ -48,13 +45,17 @@ func (t *Test) WriteText(w io.Writer, replay func(Schedule) string) {
 			g.Fault.writeText(w)
 			fmt.Fprintf(w, "\n    To replay it: %s\n\n", replay(g.Fault.Schedule))
 		case g.Obstacle != "":
-			fmt.Fprintf(w, "?     %s: not explored: %s\n", g.Name, indented(g.Obstacle))
+			fmt.Fprintf(w, "?     %s: not checked: %s\n", g.title(), indented(g.Obstacle))
 		case g.Skipped:
 			fmt.Fprintf(w, "skip  %s\n", g.Name)
-		case g.Family != "":
-			fmt.Fprintf(w, "ok    %s: %s of %s\n", g.Family, Count(g.programs, "program"), g.coverage())
 		default:
-			fmt.Fprintf(w, "ok    %s: %s\n", g.Name, g.coverage())
+			fmt.Fprintf(w, "ok    %s: %s\n", g.title(), g.coverage())
+			for _, idle := range g.Idle {
+				fmt.Fprintf(w, "      a worker is left idle at %s; --leaks makes that a fault\n", Place(idle.File, idle.Line))
+			}
+			if g.Unending {
+				fmt.Fprintln(w, "      goroutines keep running after the test, and were followed only for a while")
+			}
 		}
 	}
 	for _, what := range t.Uncontrolled {
@@ -62,41 +63,86 @@ func (t *Test) WriteText(w io.Writer, replay func(Schedule) string) {
 	}
 }
 
+// group is a target, or several small programs that share a line.
+type group struct {
+	Target
+	programs int
+}
+
+func (g group) title() string {
+	if g.Family == "" {
+		return g.Name
+	}
+	return g.Family + ", " + Count(g.programs, "program")
+}
+
 func (t Target) alike(u Target) bool {
-	passed := func(t Target) bool { return t.Fault == nil && t.Obstacle == "" && !t.Skipped }
-	return t.Family != "" && t.Family == u.Family && passed(t) && passed(u) && t.Goroutines == u.Goroutines
+	ran := func(t Target) bool { return t.Fault == nil && !t.Skipped }
+	return t.Family != "" && t.Family == u.Family && ran(t) && ran(u) && t.Obstacle == u.Obstacle && t.Goroutines == u.Goroutines
 }
 
 func (t Target) coverage() string {
 	parts := []string{Count(t.Goroutines, "goroutine")}
+	schedules := Count(t.Schedules, "schedule")
+	if t.Schedules == Countless {
+		schedules = "10^15 or more schedules"
+	}
 	switch {
+	case t.OnlyOnce:
+		parts = append(parts, "nothing exhaustive, as the test passes only once in a process")
 	case t.All && t.Schedules == 1:
 		parts = append(parts, "the only schedule")
 	case t.All:
-		parts = append(parts, fmt.Sprintf("all %d schedules", t.Schedules))
+		parts = append(parts, "all "+schedules)
 	case t.Preemptions >= 0:
-		parts = append(parts, fmt.Sprintf("exhaustive up to %s (%s)", Count(t.Preemptions, "preemption"), Count(t.Schedules, "schedule")))
+		parts = append(parts, fmt.Sprintf("exhaustive up to %s (%s)", Count(t.Preemptions, "preemption"), schedules))
 	case t.Unrepeatable:
 		parts = append(parts, "nothing exhaustive, as the same choices did not lead to the same steps")
 	default:
 		parts = append(parts, "nothing exhaustive in the time")
 	}
+	if t.Draws && t.Preemptions >= 0 || t.Draws && t.All {
+		parts[1] += " for one choice of random numbers and map order"
+	}
 	if t.Random > 0 {
 		parts = append(parts, Count(t.Random, "random schedule"))
+	}
+	if t.NewProcesses > 0 {
+		parts = append(parts, Count(t.NewProcesses, "schedule")+" in a new process")
 	}
 	return strings.Join(parts, ", ")
 }
 
 func (f *Fault) writeText(w io.Writer) {
-	fmt.Fprintf(w, "%s: %s\n\n    The shortest schedule found, with %s:\n", f.Kind, indented(f.Message), Count(f.Preemptions, "preemption"))
+	fmt.Fprintf(w, "%s: %s\n", f.Kind, indented(f.Message))
 	sources := sources{}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for i, step := range f.Steps {
-		if i > 0 && step.Number > f.Steps[i-1].Number+1 {
-			fmt.Fprint(table, "       ...\t\t\t\t\n")
+	for i, stack := range f.Stacks {
+		if i == 0 || stack.Goroutine != f.Stacks[i-1].Goroutine {
+			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(table, "    %6d\t%s\n", step.Number, sources.row(step))
+		fmt.Fprintf(w, "    g%d %s at:\n", stack.Goroutine, stack.What)
+		for _, frame := range stack.Frames {
+			fmt.Fprintf(table, "        %s\t%s\t%s\n", Place(frame.File, frame.Line), frame.Function, sources.code(frame.File, frame.Line))
+		}
+		table.Flush()
 	}
+	fmt.Fprintf(w, "\n    The shortest schedule found, with %s:\n", Count(f.Preemptions, "preemption"))
+	last := 0
+	fold := func(next int) {
+		if next > last+1 {
+			fmt.Fprintf(table, "       ...\t\t\t%s\t\n", Count(next-last-1, "more step"))
+		}
+	}
+	for _, step := range f.Steps {
+		number := ""
+		if step.Number > 0 {
+			fold(step.Number)
+			number, last = fmt.Sprint(step.Number), step.Number
+		}
+		fmt.Fprintf(table, "    %6s\t%s\n", number, sources.row(step))
+	}
+	fold(f.StepCount + 1)
 	table.Flush()
 	if len(f.Left) > 0 {
 		fmt.Fprint(w, "\n    That leaves:\n")
@@ -111,22 +157,28 @@ func (f *Fault) writeText(w io.Writer) {
 type sources map[string][]string
 
 func (s sources) row(step Step) string {
-	who, place, code := "clock", "", ""
+	who, place := "clock", ""
 	if step.Goroutine != 0 {
 		who = fmt.Sprint("g", step.Goroutine)
 	}
 	if step.File != "" {
-		if s[step.File] == nil {
-			text, _ := os.ReadFile(step.File) // The schedule reads well enough without.
-			s[step.File] = strings.Split(string(text), "\n")
-		}
-		if lines := s[step.File]; step.Line >= 1 && step.Line <= len(lines) {
-			code = fmt.Sprintf("%.80s", strings.Join(strings.Fields(lines[step.Line-1]), " "))
-		}
 		place = Place(step.File, step.Line)
 	}
-	return strings.Join([]string{who, place, fmt.Sprintf("%.100s", strings.Join(strings.Fields(step.What), " ")), code}, "\t")
+	return strings.Join([]string{who, place, fmt.Sprintf("%.100s", oneLine(step.What)), s.code(step.File, step.Line)}, "\t")
 }
+
+func (s sources) code(file string, line int) string {
+	if s[file] == nil {
+		text, _ := os.ReadFile(file) // The schedule reads well enough without.
+		s[file] = strings.Split(string(text), "\n")
+	}
+	if line < 1 || line > len(s[file]) {
+		return ""
+	}
+	return fmt.Sprintf("%.80s", oneLine(s[file][line-1]))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Place names a line by its path from the working directory, or by its folder
 // if it lies elsewhere.

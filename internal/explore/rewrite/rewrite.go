@@ -19,24 +19,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/atomstress/atomstress/internal/explore/findings"
 )
 
 // Runtime is the code that rewritten files import.
 type Runtime struct {
-	// Path is the import path of the folder that holds sched and standin.
-	Path string
-	// StandIns has each package of the standard library that has one.
-	StandIns map[string]StandIn
-	// Bodiless has the full name of each function that is not written in Go, and
-	// whether it is assembly. [Package.Rewrite] adds to it, so imports must come first.
-	Bodiless map[string]bool
+	// Path is the import path of package sched, and Functions has the names of its functions.
+	Path      string
+	Functions map[string]bool
+	// Bodiless has the full name of each function that is not written in Go.
+	// [Package.Rewrite] adds to it, so imports must come first.
+	Bodiless map[string]Body
 }
 
-// StandIn is a folder in standin, and the names that it replaces.
-type StandIn struct {
-	Folder string
-	Names  map[string]bool
-}
+// Body is where a function's code comes from.
+type Body int
+
+// A function is Linked by go:linkname, and Random if that is to the runtime's random numbers.
+const (
+	Assembly Body = iota + 1
+	Linked
+	Random
+)
 
 // Package is a package that has been parsed and checked.
 type Package struct {
@@ -44,9 +49,8 @@ type Package struct {
 	Sources map[string][]byte
 	Fset    *token.FileSet
 	Info    *types.Info
-	// UnderTest has plain writes become scheduling points.
-	UnderTest bool
-	Assembly  bool
+	// Unchecked says that its accesses to memory are not checked for races.
+	Unchecked bool
 }
 
 // NewInfo returns what the type checker must fill in.
@@ -67,7 +71,7 @@ func (p *Package) Rewrite(runtime *Runtime) (texts map[string]string, tests []st
 				continue
 			}
 			if object, ok := p.Info.Defs[f.Name].(*types.Func); ok && f.Body == nil {
-				runtime.Bodiless[object.FullName()] = p.Assembly && !p.linknames(syntax, f.Name.Name)
+				runtime.Bodiless[object.FullName()] = bodyOf(syntax, f.Name.Name)
 			} else if ok && p.isTest(f, object) {
 				renamed[object], tests = true, append(tests, f.Name.Name)
 			}
@@ -79,7 +83,8 @@ func (p *Package) Rewrite(runtime *Runtime) (texts map[string]string, tests []st
 		r := &rewriter{
 			Package: p, runtime: runtime, file: file, source: p.Sources[file.Name()], renamed: renamed,
 			inTest: strings.HasSuffix(file.Name(), "_test.go"), imports: map[string]string{}, appendix: map[string]bool{},
-			shared: p.captured(syntax),
+			language: p.Info.FileVersions[syntax], inList: listed(syntax), targets: assigned(syntax),
+			keys: map[*ast.KeyValueExpr]bool{}, deferred: map[*ast.CallExpr]bool{},
 		}
 		if text := r.rewriteFile(syntax); len(r.imports) > 0 {
 			texts[file.Name()] = text
@@ -88,41 +93,51 @@ func (p *Package) Rewrite(runtime *Runtime) (texts map[string]string, tests []st
 	return texts, tests
 }
 
-func (p *Package) linknames(file *ast.File, name string) bool {
-	return slices.ContainsFunc(file.Comments, func(group *ast.CommentGroup) bool {
-		return slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//go:linkname "+name+" ") })
-	})
+func bodyOf(file *ast.File, name string) Body {
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if target, ok := strings.CutPrefix(comment.Text, "//go:linkname "+name+" "); ok {
+				if strings.HasPrefix(target, "runtime.") && strings.Contains(target, "rand") {
+					return Random
+				}
+				return Linked
+			}
+		}
+	}
+	return Assembly
 }
 
 type rewriter struct {
 	*Package
-	runtime *Runtime
-	file    *token.File
-	source  []byte
-	inTest  bool
-	renamed map[types.Object]bool
-	// shared holds the local variables that another goroutine might reach.
-	shared map[types.Object]bool
+	runtime  *Runtime
+	file     *token.File
+	source   []byte
+	inTest   bool
+	renamed  map[types.Object]bool
+	language string
+	// targets is what [assigned] returns, keys has the keys of map literals that
+	// hold addresses, and deferred the calls of go and defer statements.
+	targets  map[ast.Expr]ast.Stmt
+	keys     map[*ast.KeyValueExpr]bool
+	deferred map[*ast.CallExpr]bool
 	// imports maps a name to a path, and appendix holds declarations to add.
 	imports  map[string]string
 	appendix map[string]bool
 	// inList holds the statements before which another can be put.
 	inList map[ast.Stmt]bool
-	// laps holds the first statement of each counted loop in a test.
+	// laps holds the first statement of each loop that [rewriter.countedLoops] finds.
 	laps   map[ast.Stmt]bool
 	passed uint32
 }
 
-// prefix starts every name that the rewriter makes up.
-const prefix = "_explore_"
+const prefix = findings.Prefix
 
 // oldestLanguage has generics, and is the oldest that a build line can ask for.
 const oldestLanguage = "go1.21"
 
 func (r *rewriter) rewriteFile(syntax *ast.File) string {
-	if r.inList = listed(syntax); r.inTest {
-		r.laps = r.countedLoops(syntax)
-	}
+	r.laps = r.countedLoops(syntax)
+	r.appendix[r.openLoops(syntax)] = true
 	var body strings.Builder
 	at := syntax.Name.End()
 	for _, decl := range syntax.Decls {
@@ -131,7 +146,7 @@ func (r *rewriter) rewriteFile(syntax *ast.File) string {
 	}
 	body.WriteString(r.between(at, syntax.FileEnd))
 
-	language := r.Info.FileVersions[syntax]
+	language := r.language
 	if version.Compare(language, oldestLanguage) < 0 {
 		language = oldestLanguage
 	}
@@ -170,16 +185,15 @@ func (r *rewriter) at(pos token.Pos) string {
 	return fmt.Sprintf("/*line :%d:%d*/", position.Line, position.Column)
 }
 
-// use imports a package of the runtime, and returns its name in this file.
-func (r *rewriter) use(folder string) string {
-	name := prefix + folder[strings.LastIndexByte(folder, '/')+1:]
-	r.imports[name] = r.runtime.Path + "/" + folder
-	return name
+// use imports package sched, and returns its name in this file.
+func (r *rewriter) use() string {
+	r.imports[prefix+"sched"] = r.runtime.Path
+	return prefix + "sched"
 }
 
 // call is a call of a function in sched.
 func (r *rewriter) call(function string, args ...string) string {
-	return r.use("sched") + "." + function + "(" + strings.Join(args, ", ") + ")"
+	return r.use() + "." + function + "(" + strings.Join(args, ", ") + ")"
 }
 
 // text is the new text of a node.
@@ -228,8 +242,12 @@ func (r *rewriter) replace(n ast.Node) (text string, ok bool) {
 // was reached. Neighbours differ in the low bits of their numbers, and others at random.
 func (r *rewriter) pass(s ast.Stmt) string {
 	r.passed++
-	scattered := crc32.ChecksumIEEE(fmt.Append(nil, filepath.Base(r.file.Name()), r.file.Offset(s.Pos()))) * 0x9E3779B1 >> 20
-	return r.call("Pass", fmt.Sprint(scattered<<6|r.passed%64)) + "; "
+	scattered := crc32.ChecksumIEEE(fmt.Append(nil, r.Files[0].Name.Name, filepath.Base(r.file.Name()), r.file.Offset(s.Pos()))) * 0x9E3779B1 >> 7
+	number := scattered<<6 | r.passed%64
+	if r.inTest {
+		number |= findings.InTest
+	}
+	return r.call("Pass", fmt.Sprint(number)) + "; "
 }
 
 // translate returns nothing for a node in which only the parts may change.
@@ -249,14 +267,22 @@ func (r *rewriter) translate(n ast.Node) (text string) {
 		text = r.selectStmt(n)
 	case *ast.RangeStmt:
 		text = r.rangeStmt(n)
-	case *ast.ForStmt:
-		text = r.plainSpin(n)
+	case *ast.IndexExpr:
+		text = r.index(n)
+	case *ast.CompositeLit:
+		r.mapLiteral(n)
+	case *ast.KeyValueExpr:
+		if r.keys[n] {
+			text = r.call("Key", r.text(n.Key)) + ": " + r.at(n.Value.Pos()) + r.text(n.Value)
+		}
+	case *ast.DeferStmt:
+		r.deferred[n.Call] = true
 	case *ast.GoStmt:
 		text = r.goStmt(n)
 	case *ast.AssignStmt:
-		text = r.assignment(n)
+		text = r.assignment(n, n.Lhs...)
 	case *ast.IncDecStmt:
-		text = r.update(n, n.X, n.Tok.String())
+		text = r.assignment(n, n.X)
 	}
 	return text
 }

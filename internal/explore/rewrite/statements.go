@@ -18,23 +18,11 @@ func (r *rewriter) receive(e *ast.UnaryExpr) string {
 	return r.call("Receive", r.text(e.X))
 }
 
-// plainSpin gives a scheduling point to a loop such as for !done {}, which has none.
-func (r *rewriter) plainSpin(s *ast.ForStmt) string {
-	if s.Cond == nil || s.Post != nil || len(s.Body.List) > 0 {
-		return ""
-	}
-	for n := range ast.Preorder(s.Cond) {
-		if _, calls := n.(*ast.CallExpr); calls {
-			return ""
-		}
-	}
-	return strings.TrimSuffix(r.within(s), "}") + r.call("Reread") + "}"
-}
-
 func (r *rewriter) goStmt(s *ast.GoStmt) string {
 	if literal, ok := s.Call.Fun.(*ast.FuncLit); ok && literal.Type.Params.NumFields()+literal.Type.Results.NumFields() == 0 {
 		return r.call("Go", r.text(literal))
 	}
+	r.deferred[s.Call] = true
 	const evaluated = prefix + "evaluated"
 	return r.call("GoCall", fmt.Sprintf("func(%s func()) { defer %s; %[1]s() }", evaluated, r.text(s.Call)))
 }
@@ -103,58 +91,24 @@ func isBlank(e ast.Expr) bool {
 	return ok && id.Name == "_"
 }
 
-// rangeStmt makes a loop of three clauses over a channel or a map. Its first
-// clause declares the variables, so they are shared between turns just if the
-// file's version of Go says so.
-func (r *rewriter) rangeStmt(s *ast.RangeStmt) string {
-	const cursor = prefix + "range"
-	var start string
-	var fields []string
-	switch over := r.Info.TypeOf(s.X); {
-	case is[*types.Chan](over):
-		start, fields = "Draining", []string{cursor + ".Value"}
-	case hasOrderedKeys(over):
-		start, fields = "Sorted", []string{cursor + ".Key", cursor + ".Value"}
-	default:
-		return ""
-	}
-	variables := []ast.Expr{s.Key, s.Value}[:len(fields)]
-	declared := cursor
-	for _, variable := range variables {
-		if variable != nil && s.Tok == token.DEFINE {
-			declared += ", " + r.text(variable)
-		} else {
-			declared += ", _"
-		}
-	}
-	return fmt.Sprintf("for %s := %s; %s.Next(); {%s%s%s}",
-		declared, r.call(start, r.text(s.X)), cursor, r.assign(variables, token.ASSIGN, fields...), r.at(s.Body.Pos()), r.text(s.Body))
-}
-
-func hasOrderedKeys(t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	m, ok := t.Underlying().(*types.Map)
-	if !ok {
-		return false
-	}
-	key, ok := m.Key().Underlying().(*types.Basic)
-	return ok && key.Info()&(types.IsInteger|types.IsString) != 0
-}
-
-// countedLoops returns the first statement of each loop whose end seems not to depend on another goroutine.
-func (r *rewriter) countedLoops(file *ast.File) map[ast.Stmt]bool {
+// listed returns the statements that stand in a block or a case, and not in the head of another.
+func listed(file *ast.File) map[ast.Stmt]bool {
 	set := map[ast.Stmt]bool{}
 	for n := range ast.Preorder(file) {
+		var list []ast.Stmt
 		switch n := n.(type) {
-		case *ast.RangeStmt:
-			if len(n.Body.List) > 0 {
-				set[n.Body.List[0]] = !is[*types.Chan](r.Info.TypeOf(n.X))
-			}
-		case *ast.ForStmt:
-			if test, ok := n.Cond.(*ast.BinaryExpr); ok && len(n.Body.List) > 0 {
-				_, set[n.Body.List[0]] = test.X.(*ast.Ident)
+		case *ast.BlockStmt:
+			list = n.List
+		case *ast.CaseClause:
+			list = n.Body
+		case *ast.CommClause:
+			list = n.Body
+		}
+		for _, statement := range list {
+			switch statement.(type) {
+			case *ast.CaseClause, *ast.CommClause:
+			default:
+				set[statement] = true
 			}
 		}
 	}

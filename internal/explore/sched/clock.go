@@ -3,60 +3,99 @@ package sched
 import (
 	"slices"
 	"time"
+
+	"github.com/atomstress/atomstress/internal/explore/findings"
+	"github.com/atomstress/atomstress/internal/explore/search"
 )
 
-// stepTime is what a step, or a look at the clock, takes. Time must pass for a
-// test that works until a timer stops it.
-const stepTime = 100 * time.Nanosecond
+const (
+	// stepTime is what a step, or a look at the clock, takes. Time must pass for a
+	// test that works until a timer stops it.
+	stepTime = 100 * time.Nanosecond
+	// mostStalls bounds, in stalls, how long short timers may hold up a schedule's goroutines in all.
+	mostStalls = 4
+	// mostEarly is how many ordinary timeouts may expire in one schedule while a goroutine could run.
+	mostEarly = 2
+	// A test's own timer is a watchdog from this length up, and its context's deadline from twice that.
+	watchdogWait = 500 * time.Millisecond
+)
 
-// epoch is when every schedule starts. It is the real time, so that times from
-// outside the scheduler compare sensibly.
-var epoch = time.Now()
-
-// clock is a schedule's time. It jumps to the next timer when nobody can move.
+// clock is the time of a schedule, or of a synctest bubble in it. It jumps to
+// the next timer when nobody can move.
 type clock struct {
-	now time.Duration
+	epoch time.Time
+	now   time.Duration
 	// timers is in order of being due.
-	timers []*Timer
+	timers []*timer
+	// stalled is how much time short timers have taken from goroutines that could run.
+	stalled time.Duration
+	// members counts the live goroutines that read it.
+	members int
+	// A bubble's time passes only by jumps, and has stopped once its test has returned.
+	bubble, stopped bool
 }
 
-// Timer calls a function, which must not take a step, at a time on the schedule's clock.
-type Timer struct {
+// timer calls a function, which must not take a step, at a time on its clock.
+type timer struct {
+	clock             *clock
 	due, wait, period time.Duration
-	fire              func()
-	place             place
+	fire              func(ringer *goroutine)
+	// ordinary says that it belongs to the code under test, which must be right whenever it expires.
+	ordinary bool
+	// lost is how much of its wait has passed while a goroutine was held up.
+	lost time.Duration
+
+	setter    *goroutine
+	setAt     int
+	statement uint32
+	seen      vector
+	dice      uint64
+	place     place
 }
 
-// Now returns the time on the schedule's clock.
-func (g *G) Now() time.Time {
-	c := &g.w.clock
-	c.now += stepTime
-	if g.hiding && g.forced {
-		// Nothing but time can end this loop, so it may as well pass quickly.
-		c.now += stepTime * time.Duration(g.hiddenSteps)
+// now returns the time on g's clock.
+func (g *goroutine) now() time.Time {
+	c := g.clock
+	if !c.bubble {
+		g.touch(&g.w.time, true)
+		if c.now += stepTime; g.hiding && g.forced {
+			// Nothing but time can end this loop, so it may as well pass quickly.
+			c.now += stepTime * time.Duration(g.hiddenSteps)
+		}
 	}
-	return epoch.Add(c.now)
+	return c.epoch.Add(c.now)
 }
 
-// After sets a timer. It repeats if period is positive.
-func (g *G) After(wait, period time.Duration, fire func()) *Timer {
-	const century = 100 * 365 * 24 * time.Hour // Longer would overflow.
-	t := &Timer{due: g.w.clock.now + min(max(wait, 0), century), wait: wait, period: period, fire: fire}
-	if g.w.Waits = true; g.w.Trace {
-		t.place = g.w.here()
+// after sets a timer. It repeats if period is positive.
+func (g *goroutine) after(wait, period time.Duration, fire func(ringer *goroutine)) *timer {
+	const century = 100 * 365 * 24 * time.Hour // Much longer would overflow.
+	w := g.w
+	t := &timer{
+		clock: g.clock, due: g.clock.now + min(max(wait, 0), century), wait: wait, period: period, fire: fire, ordinary: statement&findings.InTest == 0,
+		setter: g, setAt: w.steps, statement: statement, seen: g.snapshot(), dice: g.draw(),
 	}
-	g.w.clock.insert(t)
+	if w.waits = true; w.tracing {
+		t.place = w.placeOf(g)
+	}
+	g.touch(&w.time, true)
+	t.insert()
 	return t
 }
 
-// AfterFunc sets a timer that starts a goroutine.
-func (g *G) AfterFunc(wait time.Duration, body func()) *Timer {
-	return g.After(wait, 0, func() { g.Launch(body) })
+// afterFunc sets a timer that starts a goroutine.
+func (g *goroutine) afterFunc(wait time.Duration, body func()) (t *timer) {
+	g.w.watch()
+	t = g.after(wait, 0, func(ringer *goroutine) {
+		child := ringer.spawn(body)
+		child.birth, child.statement, child.born = t.statement, t.statement, t.place
+	})
+	return t
 }
 
-// Stop reports whether t had yet to fire.
-func (g *G) Stop(t *Timer) bool {
-	c := &g.w.clock
+// stop reports whether t had yet to fire.
+func (g *goroutine) stop(t *timer) bool {
+	c := t.clock
+	g.touch(&g.w.time, true)
 	i := slices.Index(c.timers, t)
 	if i >= 0 {
 		c.timers = slices.Delete(c.timers, i, i+1)
@@ -64,10 +103,8 @@ func (g *G) Stop(t *Timer) bool {
 	return i >= 0
 }
 
-// Time returns when t is due, or was.
-func (t *Timer) Time() time.Time { return epoch.Add(t.due) }
-
-func (c *clock) insert(t *Timer) {
+func (t *timer) insert() {
+	c := t.clock
 	i := len(c.timers)
 	for i > 0 && c.timers[i-1].due > t.due {
 		i--
@@ -75,30 +112,109 @@ func (c *clock) insert(t *Timer) {
 	c.timers = slices.Insert(c.timers, i, t)
 }
 
-func (c *clock) pending() bool { return len(c.timers) > 0 }
-func (c *clock) due() bool     { return c.pending() && c.timers[0].due <= c.now }
+func (c *clock) due() bool { return len(c.timers) > 0 && c.timers[0].due <= c.now && !c.stopped }
 
-// imminent reports whether the next timer could beat a goroutine that is able to
-// run: if it is short, or nearly over. Were a long one to, every test with a
-// timeout would fail.
-func (c *clock) imminent(stall time.Duration) bool {
-	return c.pending() && !c.due() && (c.timers[0].wait < stall || c.timers[0].due-c.now < stall/2)
+// brief reports whether a timer is so short, or so nearly over, that any goroutine could be held up for the rest of it.
+func (w *world) brief(t *timer) bool { return t.wait < w.stall || t.due-w.clock.now < w.stall/2 }
+
+// expendable reports whether a timer is a timeout that the test does not count on.
+func (w *world) expendable(t *timer) bool { return t.ordinary && !w.watchdogs[t.statement] }
+
+// mayExpireEarly reports whether the next timer could beat a goroutine that is
+// able to run. That must never take a test's own timeout more than half its way.
+func (w *world) mayExpireEarly() bool {
+	c := &w.clock
+	if len(c.timers) == 0 || c.due() {
+		return false
+	}
+	next := c.timers[0]
+	gap := next.due - c.now
+	if w.brief(next) {
+		if c.stalled+gap > mostStalls*w.stall {
+			return false
+		}
+	} else if !w.timeouts || len(w.early) == mostEarly || !w.expendable(next) {
+		return false
+	}
+	for _, t := range c.timers {
+		if t.wait >= w.stall && t.lost+gap > t.wait/2 && !w.expendable(t) {
+			return false
+		}
+	}
+	return true
 }
 
-func (c *clock) skip() { c.now = max(c.now, c.timers[0].due) }
-
-func (c *clock) fireDue(w *world) {
-	for c.due() && w.endedAt == 0 {
-		t := c.timers[0]
-		c.timers = slices.Delete(c.timers, 0, 1)
-		if w.Trace {
-			w.record(clockMove, "ends a wait of "+t.wait.String(), t.place)
-		}
-		t.fire()
-		if w.Steps++; t.period > 0 {
-			t.due = c.now + t.period
-			c.insert(t)
-		}
-		w.news = w.Steps
+func (w *world) expireEarly() {
+	c := &w.clock
+	next := c.timers[0]
+	gap := next.due - c.now
+	if w.brief(next) {
+		c.stalled += gap
+	} else {
+		w.early = append(w.early, next.statement)
 	}
+	for _, t := range c.timers {
+		t.lost += gap
+	}
+	c.now = next.due
+}
+
+func (w *world) fireDue() {
+	for w.clock.due() {
+		w.fire(&w.clock, 0)
+	}
+	for _, c := range w.bubbles {
+		for c.due() {
+			w.fire(c, w.firstOfEquals(c))
+		}
+	}
+}
+
+// firstOfEquals chooses among a bubble's timers for the same instant, which Go fires in a random order.
+func (w *world) firstOfEquals(c *clock) int {
+	const most = 3
+	var equals []search.Move
+	for i, t := range c.timers[:min(most, len(c.timers))] {
+		if t.due == c.timers[0].due {
+			equals = append(equals, search.Move(-1-i))
+		}
+	}
+	return int(-1 - w.choose(w.current, equals, 1))
+}
+
+func (w *world) fire(c *clock, index int) {
+	t, ringer := c.timers[index], &w.ringer
+	c.timers = slices.Delete(c.timers, index, index+1)
+	if w.tracing {
+		w.record(ringer, "ends a wait of "+t.wait.String(), t.statement, t.place)
+	}
+	if w.endedAt != 0 && t.statement&findings.InTest != 0 && t.wait >= watchdogWait {
+		w.overtime = true
+	}
+	ringer.clock, ringer.seen, ringer.dice = c, t.seen, t.dice
+	ringer.note(t.dice)
+	ringer.touch(&w.time, true)
+	t.fire(ringer)
+	if w.steps++; t.period > 0 {
+		t.due, t.setAt, t.lost = c.now+t.period, w.steps, 0
+		t.insert()
+	}
+	w.news = w.steps
+}
+
+// moveBubble is for when nobody can move, and reports whether it changed anything.
+// As in Go, a goroutine that waits for a lock keeps its bubble's time still.
+func (w *world) moveBubble() bool {
+	for _, c := range w.bubbles {
+		switch {
+		case c.members == 0 || slices.ContainsFunc(w.live, func(g *goroutine) bool { return g.clock == c && g.lockedOut() }):
+		case !c.stopped && len(c.timers) > 0:
+			w.leap(c)
+			return true
+		case c.stopped && !slices.ContainsFunc(w.live, func(g *goroutine) bool { return g.clock == c && g.unblocked() }):
+			w.fail(findings.Leak, "the function given to synctest.Test has returned, and leaves "+findings.Count(c.members, "goroutine")+" blocked")
+			return true
+		}
+	}
+	return false
 }

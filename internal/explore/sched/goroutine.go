@@ -4,46 +4,61 @@ import (
 	"fmt"
 	"iter"
 	"runtime/debug"
-	"sync/atomic"
+	"slices"
 
 	"github.com/atomstress/atomstress/internal/explore/findings"
 	"github.com/atomstress/atomstress/internal/explore/search"
 )
 
-// G is a goroutine under the scheduler.
-type G struct {
+// goroutine is one under the scheduler.
+type goroutine struct {
 	w         *world
 	id        search.Move
 	body      func()
 	coroutine *coroutine
+	clock     *clock
 	done      bool
+	// isTest says that it runs a test or subtest, and library that Go's own would be the standard library's.
+	isTest, library bool
 	// op is its next operation, which waits for ready unless that is nil.
-	op    Op
+	op    op
 	ready func() bool
 	// fresh says that it was chosen to start, and has taken no step since.
-	fresh   bool
-	lastRan int
-	// Mutexes counts those that it holds.
-	Mutexes int
-	// writes counts its plain writes since any other step.
-	writes int
+	fresh              bool
+	lastRan, decisions int
+	// birth is the statement that started it, and statement the last that it reached.
+	birth, statement uint32
 	// unwindings counts the operations it has tried since the schedule ended.
 	unwindings int
-	idling     bool
+	// idling says that it waits for everybody else to block, and quiet that its steps are no choices.
+	idling, quiet bool
+
+	// seen has the last moment of each goroutine that happened before its present.
+	seen vector
+	// history is a hash of all that has led to its present.
+	history uint64
+	// dice is the state of its random numbers, which no other goroutine's draws disturb.
+	dice uint64
+	// unbroken counts its plain accesses since its last step.
+	unbroken int
+
 	selection
 	spin
-	// place is where op is in the source, if the schedule is traced.
-	place place
+	// born is where it was started, if the schedule is traced.
+	born place
+	// inspected asks it to set place and to stay suspended.
+	inspected bool
+	place     place
 }
 
 // running is read only by the goroutines that the scheduler started.
-var running *G
+var running *goroutine
 
-// Current returns the calling goroutine, or nil if it is not under the scheduler.
+// scheduled returns the calling goroutine, or nil if it is not under the scheduler.
 //
 // Go has no goroutine-local storage, but it has this one flag for each goroutine,
 // which is not inherited. Having it set only turns a crash into a panic.
-func Current() *G {
+func scheduled() *goroutine {
 	if !debug.SetPanicOnFault(false) {
 		return nil
 	}
@@ -65,13 +80,25 @@ type coroutine struct {
 // unwind is the panic that removes a goroutine once its schedule has ended.
 type unwind struct{}
 
-func (w *world) spawn(body func()) *G {
-	g := &G{w: w, id: search.Move(len(w.all) + 1), body: body, lastRan: w.Steps, fresh: true}
-	w.all, w.live = append(w.all, g), append(w.live, g)
-	return g
+// spawn makes a goroutine, with no scheduling point.
+func (g *goroutine) spawn(body func()) *goroutine {
+	w := g.w
+	child := &goroutine{
+		w: w, id: search.Move(len(w.all) + 1), body: body, clock: g.clock, lastRan: w.steps, fresh: true,
+		birth: statement, statement: statement, dice: mix(g.draw(), 1),
+	}
+	w.all, w.live = append(w.all, child), append(w.live, child)
+	child.clock.members++
+	g.note(1)
+	child.note(g.history)
+	child.inherit(g)
+	if w.tracing && g.id != 0 {
+		child.born = here()
+	}
+	return child
 }
 
-func (w *world) resume(g *G) {
+func (w *world) resume(g *goroutine) {
 	if g.coroutine == nil {
 		if w.over {
 			return
@@ -80,10 +107,13 @@ func (w *world) resume(g *G) {
 		g.recent = g.coroutine.recent[:0]
 	}
 	c := g.coroutine
-	running, g.lastRan = g, w.Steps
+	running, statement, w.inside = g, g.statement, true
+	if g.lastRan = w.steps; g.isTest {
+		w.quietSince, w.quietLeaps = w.steps, 0
+	}
 	takeTrail()
 	c.resume()
-	switch {
+	switch w.inside = false; {
 	case c.exited:
 		// Goexit passes to whoever resumes the coroutine last.
 		gone := make(chan struct{})
@@ -94,14 +124,14 @@ func (w *world) resume(g *G) {
 		<-gone
 		w.goroutines--
 	case g.done:
-		w.idle = append(w.idle, c)
+		w.spare = append(w.spare, c)
 	}
 }
 
-func (s *Scheduler) hire() *coroutine {
-	if last := len(s.idle) - 1; last >= 0 {
-		c := s.idle[last]
-		s.idle = s.idle[:last]
+func (s *scheduler) hire() *coroutine {
+	if last := len(s.spare) - 1; last >= 0 {
+		c := s.spare[last]
+		s.spare = s.spare[:last]
 		return c
 	}
 	s.goroutines++
@@ -116,16 +146,14 @@ func (s *Scheduler) hire() *coroutine {
 	return c
 }
 
-func (g *G) run() {
+func (g *goroutine) run() {
 	returned := false
 	defer func() {
 		value := recover()
-		g.done = true
-		switch {
-		case value != nil && !g.w.over:
-			g.Log("panics")
-			g.w.fail(findings.Panic, fmt.Sprint(value))
-		case value == nil && !returned:
+		if value != nil {
+			g.panicked(value)
+		}
+		if g.done = true; value == nil && !returned {
 			g.coroutine.exited = true
 			g.coroutine.yield(struct{}{})
 		}
@@ -134,17 +162,68 @@ func (g *G) run() {
 	returned = true
 }
 
-// switchTo lets next run, and returns when it is g's turn again.
-func (g *G) switchTo(next *G) {
+// panicked is called by a deferred function, below which the stack is still that of the panic.
+func (g *goroutine) panicked(value any) {
+	if !g.w.over {
+		g.w.shadow.watching = false // The value's own methods may run.
+		g.blame(findings.Panic, fmt.Sprint(value))
+	}
+}
+
+// failOnPanic is to be deferred. It makes a panic the fault at once, before
+// other deferred calls can block or fail because of it.
+func (g *goroutine) failOnPanic() {
+	if value := recover(); value != nil {
+		g.panicked(value)
+		g.leaveIfOver()
+	}
+}
+
+// blame makes what g is doing the schedule's fault.
+func (g *goroutine) blame(kind findings.Kind, message string) {
+	var stacks []findings.Stack
+	if g.stopHiding(); kind != findings.Panic {
+		g.log("fails")
+	} else if g.log("panics"); g.w.tracing {
+		stacks = g.stacks("panics", here())
+	}
+	g.w.fail(kind, message, stacks...)
+}
+
+// fail is blame, and does not return.
+func (g *goroutine) fail(kind findings.Kind, message string) {
+	g.blame(kind, message)
+	g.leaveIfOver()
+}
+
+// switchTo lets next run, and returns when it is g's time again.
+func (g *goroutine) switchTo(next *goroutine) {
 	if next != g && !g.w.over {
-		g.w.next = next
-		g.coroutine.yield(struct{}{})
+		g.w.next, g.statement = next, statement
+		for g.coroutine.yield(struct{}{}); g.inspected; g.coroutine.yield(struct{}{}) {
+			g.place = here()
+		}
 		g.era++
 	}
 	g.leaveIfOver()
 }
 
-func (g *G) leaveIfOver() {
+// where returns the stack of a goroutine, whether or not it is the one that runs.
+func (g *goroutine) where() place {
+	switch {
+	case g.coroutine == nil:
+		return g.born
+	case g == running && g.w.inside:
+		g.place = here()
+	default:
+		g.inspected = true
+		g.coroutine.resume()
+		g.inspected = false
+	}
+	return g.place
+}
+
+func (g *goroutine) leaveIfOver() {
 	if !g.w.over {
 		return
 	}
@@ -155,46 +234,22 @@ func (g *G) leaveIfOver() {
 	panic(unwind{})
 }
 
-// Fail ends the schedule with a fault, and does not return.
-func (g *G) Fail(kind findings.Kind, message string) {
-	g.Log("fails")
-	g.w.fail(kind, message)
+// start is spawn, for a go statement.
+func (g *goroutine) start(body func()) *goroutine {
 	g.leaveIfOver()
-}
-
-// Over reports whether the schedule has ended, so that only deferred calls still run.
-func (g *G) Over() bool { return g.w.over }
-
-// Spawn starts a goroutine, with no scheduling point.
-func (g *G) Spawn(body func()) {
-	g.leaveIfOver()
-	g.started(g.w.spawn(body))
-}
-
-// Launch starts a goroutine from a timer or a watch.
-func (g *G) Launch(body func()) { g.w.spawn(body) }
-
-// Live counts the goroutines under the scheduler.
-func (g *G) Live() int { return len(g.w.live) }
-
-func (g *G) started(child *G) {
+	child := g.spawn(body)
 	g.fresh = false
-	if g.era++; g.w.Trace {
-		child.place = g.w.here()
-		g.Log(fmt.Sprint("starts g", child.id))
+	if g.era++; g.logging() {
+		g.log(fmt.Sprint("starts g", child.id))
 	}
+	return child
 }
-
-// strays counts the live goroutines that rewritten code started outside the scheduler.
-var strays atomic.Int32
-
-const strayNote = "goroutines that the test did not start with a go statement of its own (from init, TestMain or the standard library)"
 
 // Go stands for a go statement with nothing to evaluate.
 func Go(body func()) {
-	if g := Current(); g != nil {
-		g.Spawn(body)
-		g.Step(Op{})
+	if g := synchronizing(); g != nil {
+		g.start(body)
+		g.await(op{}, nil)
 		return
 	}
 	strays.Add(1)
@@ -208,51 +263,40 @@ func Go(body func()) {
 // evaluates the function and arguments just as go does, and then calls evaluated.
 // The caller waits until then.
 func GoCall(body func(evaluated func())) {
-	parent := Current()
+	parent := scheduled()
 	if parent == nil {
 		evaluated := make(chan struct{})
 		Go(func() { body(func() { close(evaluated) }) })
 		<-evaluated
 		return
 	}
-	parent.leaveIfOver()
-	var child *G
-	child = parent.w.spawn(func() {
+	var child *goroutine
+	child = parent.start(func() {
 		body(func() {
-			parent.ready, child.fresh, child.op = nil, true, Op{}
+			child.release(&parent.seen)
+			parent.note(child.history)
+			parent.ready, child.fresh, child.op = nil, true, op{}
 			child.switchTo(parent)
 		})
 	})
-	parent.started(child)
-	parent.ready = func() bool { return false }
+	parent.op, parent.ready = op{name: waitsForChildren}, never
 	parent.switchTo(child)
-	parent.Step(Op{})
+	parent.await(op{}, nil)
 }
 
-// Idle waits until no other goroutine can move without the clock.
-func (g *G) Idle(name string) {
+func never() bool { return false }
+
+// idle waits until no other goroutine can move without a clock.
+func (g *goroutine) idle(name string) {
 	g.idling = true
-	g.Await(Op{Name: name}, func() bool { return !g.idling })
+	g.await(op{name: name}, func() bool { return !g.idling })
+	g.note(g.w.print)
 }
 
 func (w *world) wakeIdle() bool {
-	for _, g := range w.live {
-		if g.idling {
-			g.idling = false
-			return true
-		}
+	i := slices.IndexFunc(w.live, func(g *goroutine) bool { return g.idling })
+	if i >= 0 {
+		w.live[i].idling = false
 	}
-	return false
-}
-
-// FailOnPanic is to be deferred. It makes a panic the fault at once, before
-// other deferred calls can block or fail because of it.
-func (g *G) FailOnPanic() {
-	if value := recover(); value != nil {
-		if !g.w.over {
-			g.Log("panics")
-			g.w.fail(findings.Panic, fmt.Sprint(value))
-		}
-		g.leaveIfOver()
-	}
+	return i >= 0
 }

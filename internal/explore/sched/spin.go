@@ -4,10 +4,12 @@ import (
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/atomstress/atomstress/internal/explore/findings"
 )
 
 // A goroutine that keeps making the same calls and finding the same values is
-// spinning. Trying every preemption in every turn would never end, and would
+// spinning. Trying every preemption in every round would never end, and would
 // show nothing new. So it either rests, until something that it looks at has
 // changed, or spins on with its steps hidden from the search, until it does
 // something else. The second is what gets behind "try 100 times, then park".
@@ -16,9 +18,9 @@ const (
 	remembered = 48
 	// A loop is a spin when an operation has come this often. One that
 	// writes is more likely to be honest work, and gets longer.
-	readingTurns, writingTurns = 2, 4
-	// LongSpin is how many steps a loop has to end in, and shortSpin how many once it has failed to.
-	LongSpin, shortSpin = 200_000, 2500
+	readingRounds, writingRounds = 2, 4
+	// longSpin is how many steps a loop has to end in, and shortSpin how many once it has failed to.
+	longSpin, shortSpin = findings.LongSpin, 2500
 )
 
 // trail is the set of statements passed since the last step, as a Bloom filter.
@@ -26,14 +28,21 @@ const (
 // too, at a hundred times the cost; and being a set, it ignores how long a pause was.
 var trail [3]uint64
 
-// Pass adds a statement to the trail. The number is a constant, so this is three instructions.
-func Pass(statement uint32) {
-	trail[0] |= 1 << (statement & 63)
-	trail[1] |= 1 << (statement >> 6 & 63)
-	trail[2] |= 1 << (statement >> 12 & 63)
+// statement is the number of the last that was reached.
+var statement uint32
+
+// Pass comes before each statement.
+func Pass(number uint32) {
+	if strays.Load() > 0 && scheduled() == nil {
+		return
+	}
+	statement = number
+	trail[0] |= 1 << (number & 63)
+	trail[1] |= 1 << (number >> 6 & 63)
+	trail[2] |= 1 << (number >> 12 & 63)
 }
 
-// laps counts the turns of counted loops in tests. While it moves, a goroutine
+// laps counts the rounds of counted loops that wait or are in tests. While it moves, a goroutine
 // that seems to spin for ever may only have a lot to do.
 var laps int
 
@@ -83,11 +92,11 @@ type spin struct {
 }
 
 // observe notes g's next operation. It reports whether that is new to g, and
-// whether it is a hidden turn of a spin.
-func (g *G) observe(found uint64) (novel, hidden bool) {
+// whether it is a hidden round of a spin.
+func (g *goroutine) observe(found uint64) (novel, hidden bool) {
 	op := &g.op
-	seen := sighting{at: op.At, found: found, site: takeTrail(), name: op.Name, size: op.Size, opaque: op.Size == 0 && !op.Local}
-	if op.Counts && g.hasCounted(&seen) {
+	seen := sighting{at: op.at, found: found, site: takeTrail(), name: op.name, size: op.size, opaque: op.size == 0 && !op.local}
+	if op.counts && g.hasCounted(&seen) {
 		seen.found, seen.size = 0, 0
 	}
 	known := g.find(&seen)
@@ -104,17 +113,17 @@ func (g *G) observe(found uint64) (novel, hidden bool) {
 	if known.times++; g.hiding {
 		return false, g.keepHiding()
 	}
-	if op.Writes && op.Size == 0 || op.Size != 0 && g.changedWord(op.At, found) {
+	if op.writes && op.size == 0 || op.size != 0 && g.changedWord(op.at, found) {
 		g.wroteIn = g.era + 1
 	}
-	if known.times >= writingTurns || known.times >= readingTurns && g.wroteIn != g.era+1 {
+	if known.times >= writingRounds || known.times >= readingRounds && g.wroteIn != g.era+1 {
 		g.loop = seen.site
 		g.rest()
 	}
 	return novel, false
 }
 
-func (g *G) find(s *sighting) *sighting {
+func (g *goroutine) find(s *sighting) *sighting {
 	for i := range g.recent {
 		if r := &g.recent[i]; r.site == s.site && r.at == s.at && r.found == s.found && r.name == s.name {
 			return r
@@ -125,22 +134,22 @@ func (g *G) find(s *sighting) *sighting {
 
 // hasCounted reports whether an addition has found so many values that it must
 // be a tally, such as of failed tries, which would hide a spin.
-func (g *G) hasCounted(s *sighting) bool {
+func (g *goroutine) hasCounted(s *sighting) bool {
 	values := 0
 	for i := range g.recent {
 		if r := &g.recent[i]; r.site == s.site && r.at == s.at {
 			values++
 		}
 	}
-	return values >= writingTurns
+	return values >= writingRounds
 }
 
 // changedWord reports whether g has seen another value in a word during this era.
-func (g *G) changedWord(at unsafe.Pointer, found uint64) bool {
+func (g *goroutine) changedWord(at unsafe.Pointer, found uint64) bool {
 	return slices.ContainsFunc(g.recent, func(r sighting) bool { return r.at == at && r.era == g.era && r.found != found })
 }
 
-func (g *G) remember(s sighting) *sighting {
+func (g *goroutine) remember(s sighting) *sighting {
 	s.era = g.era
 	if len(g.recent) < remembered {
 		g.recent = append(g.recent, s)
@@ -151,16 +160,14 @@ func (g *G) remember(s sighting) *sighting {
 	return slot
 }
 
-func mix(hash, value uint64) uint64 { return (hash ^ hash>>29 ^ value) * 0x9E3779B97F4A7C15 }
-
-func (g *G) rest() {
-	g.w.Spins = true
-	g.resting, g.restedAt, g.restedIn = true, g.w.Steps, g.era
+func (g *goroutine) rest() {
+	g.w.spins = true
+	g.resting, g.restedAt, g.restedIn = true, g.w.steps, g.era
 	g.watched, _ = g.look()
 }
 
 // look hashes the words that g's loop reads, and reports whether it reads anything else.
-func (g *G) look() (hash uint64, opaque bool) {
+func (g *goroutine) look() (hash uint64, opaque bool) {
 	words := false
 	for i := range g.recent {
 		if r := &g.recent[i]; r.era == g.restedIn {
@@ -170,39 +177,42 @@ func (g *G) look() (hash uint64, opaque bool) {
 	return hash, opaque || !words
 }
 
-// roused reports whether another turn of a resting goroutine's loop might differ.
-func (g *G) roused() bool {
+// roused reports whether another round of a resting goroutine's loop might differ.
+func (g *goroutine) roused() bool {
 	hash, opaque := g.look()
 	return hash != g.watched || opaque && g.w.news > g.restedAt
 }
 
-func (g *G) spinOn(forced bool) *G {
+func (g *goroutine) spinOn(forced bool) *goroutine {
 	g.hiding, g.forced, g.hiddenSteps, g.hiddenSince, g.hiddenLaps = true, forced, 0, g.w.clock.now, laps
-	if g.hiddenLimit = LongSpin; g.w.endless[g.loop] {
+	if g.hiddenLimit = longSpin; g.w.endless[g.loop] {
 		g.hiddenLimit = shortSpin
 	}
 	return g
 }
 
 // keepHiding reports whether a repeated operation is hidden too. If not, g rests again.
-func (g *G) keepHiding() bool {
+func (g *goroutine) keepHiding() bool {
 	w := g.w
 	g.hiddenSteps++
-	w.settle()
 	counting := laps != g.hiddenLaps
-	racesTimer := counting && g.forced && w.clock.pending()
+	racesTimer := counting && g.forced && len(w.clock.timers) > 0
+	limit := g.hiddenLimit
+	if counting && limit == longSpin {
+		limit *= 3 // It will very likely end.
+	}
 	switch {
 	case !g.unblocked():
 		g.stopHiding()
 		return false
-	case racesTimer && g.hiddenSteps > LongSpin:
+	case racesTimer && g.hiddenSteps > longSpin:
 		// The clock must not leap to the test's timeout, but must get there in the end.
-		w.clock.now += max(LongSpin*stepTime, w.clock.now/4)
-	case !racesTimer && g.hiddenSteps > g.hiddenLimit || !g.forced && w.clock.now-g.hiddenSince >= w.Stall:
-		if w.endless[g.loop], g.exhausted = true, !counting; !g.forced {
-			w.Chooser.Redundant()
+		w.clock.now += max(longSpin*stepTime, w.clock.now/4)
+	case !racesTimer && g.hiddenSteps > limit || !g.forced && w.clock.now-g.hiddenSince >= w.stall:
+		if w.endless[g.loop], g.exhausted = true, !counting; !g.forced && w.chooser != nil {
+			w.chooser.Redundant()
 		}
-	case g.forced && (w.clock.due() || slices.ContainsFunc(w.live, func(other *G) bool { return other != g && other.canMove() })):
+	case g.forced && (w.clock.due() || slices.ContainsFunc(w.live, func(other *goroutine) bool { return other != g && other.canMove() })):
 	default:
 		return true
 	}
@@ -211,7 +221,7 @@ func (g *G) keepHiding() bool {
 	return false
 }
 
-func (g *G) stopHiding() {
+func (g *goroutine) stopHiding() {
 	if g.hiding {
 		g.hiding = false
 		g.traceSpin()

@@ -1,15 +1,16 @@
-// Package sched runs goroutines one at a time, as coroutines, and lets a
-// [search.Chooser] say which goes on at each scheduling point. Rewritten code
-// calls it, directly and through the stand-ins for the standard library.
+// Package sched is what atomstress explore compiles into a user's tests. It runs
+// goroutines one at a time, as coroutines, chooses which goes on at each
+// scheduling point, and checks every access to memory for a data race.
 //
+// Rewritten code calls it in place of channel syntax and of the standard
+// library's sync, time and the like: the files named std_* hold those stand-ins.
 // A goroutine that it did not start, such as one of net/http's, gets the real
-// operation from every function here. The package is copied into users' tests,
-// and imports only the standard library.
+// operation from every function here. It imports only the standard library and
+// the two packages that are copied with it.
 package sched
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -24,163 +25,235 @@ const (
 	// A goroutine that has not run for this many steps for each live one runs next.
 	// That lets the others past a loop that is not recognised as a spin.
 	quantum = 250
-	// afterwards is how many steps the goroutines that outlive the first may take.
-	afterwards = 2000
-	// MostSteps is the longest that a schedule can be.
-	MostSteps = 10_000_000
-	// strayPatience is how long goroutines outside the scheduler have to end a deadlock.
-	strayPatience = 2 * time.Second
+	// mostSteps is the longest that a schedule can be.
+	mostSteps = 10_000_000
 	// clockMove ends the next timer's wait. Goroutines count from one.
 	clockMove search.Move = 0
 )
 
-// Scheduler holds what lasts from one schedule to the next. A process has one
+// scheduler holds what lasts from one schedule to the next. A process has one
 // running at a time.
-type Scheduler struct {
-	// Stall is the wait below which a timer can beat a goroutine that could run.
-	Stall time.Duration
-	// These say that a loop was taken for a spin, that a timer was set, and that a random number was drawn.
-	Spins, Waits, Dice bool
+type scheduler struct {
+	// stall is the wait below which any timer can beat a goroutine that could run.
+	stall time.Duration
+	// These say that a loop was taken for a spin, and that a timer was set.
+	spins, waits bool
+	// doesIO says that the test has reached real I/O, and runsPrograms that this includes os/exec.
+	doesIO, runsPrograms bool
+	epoch                time.Time
 
 	uncontrolled map[string]bool
 	// endless holds the loops that have spun on to no end.
 	endless map[uint64]bool
-	idle    []*coroutine
+	// watchdogs holds the statements whose timers the test counts on not to expire.
+	watchdogs map[uint32]bool
+	spare     []*coroutine
 	// goroutines is how many the process has when none is a stray.
 	goroutines int
 	// pulse moves with the schedule, and crowded says that its standing still holds somebody up.
 	pulse   atomic.Int64
 	crowded atomic.Bool
+
+	objects objects
+	shadow  shadow
 	world   world
 }
 
-// New returns a scheduler. The goroutines that exist by now are not waited for,
-// unless rewritten code started them.
-func New(stall time.Duration) *Scheduler {
-	return &Scheduler{
-		Stall: stall, uncontrolled: map[string]bool{}, endless: map[uint64]bool{},
+// newScheduler does not wait for the goroutines that exist by now, unless rewritten code started them.
+func newScheduler(stall time.Duration) *scheduler {
+	return &scheduler{
+		stall: stall, epoch: time.Now(), uncontrolled: map[string]bool{}, endless: map[uint64]bool{}, watchdogs: map[uint32]bool{},
 		goroutines: runtime.NumGoroutine() - int(strays.Load()),
-		world:      world{objects: map[unsafe.Pointer]Object{}},
+		objects:    objects{at: map[unsafe.Pointer]*object{}},
 	}
 }
 
-// Pulse returns a number that changes with every step, and whether another
-// goroutine could run in place of the running one. Any goroutine may call it.
-func (s *Scheduler) Pulse() (pulse int64, crowded bool) { return s.pulse.Load(), s.crowded.Load() }
-
-// Options are those of one schedule.
-type Options struct {
-	Chooser search.Chooser
-	Seed    int
-	// Limit is the number of steps after which it is stopped.
-	Limit int
-	// Trace has the fault say what each step was, which is slow.
-	Trace bool
+// options are those of one schedule.
+type options struct {
+	// chooser is nil for a schedule that follows detours.
+	chooser search.Chooser
+	detours []findings.Detour
+	seed    int
+	// limit is the number of steps after which it is stopped, and tail how far it
+	// is followed once the test has returned.
+	limit, tail int
+	deadline    time.Time
+	// share, if not zero, is the most time that it may take unless it is the only schedule.
+	share time.Duration
+	// timeouts lets the ordinary timeouts of the code under test expire early.
+	timeouts bool
+	// leaks makes a fault of an idle worker too.
+	leaks bool
+	// tracing has the fault say what each step was, which is slow.
+	tracing bool
+	// racesIgnored is for finding out what go test alone would say.
+	racesIgnored bool
 }
 
-// Result is how a schedule ended.
-type Result struct {
-	Fault             *findings.Fault
-	Steps, Goroutines int
-	// Busy says that a livelock was still doing new things or counting, and may be only a long test.
-	Busy bool
+// result is how a schedule ended.
+type result struct {
+	fault                       *findings.Fault
+	steps, choices, preemptions int
+	// taken holds the choices that were not the first on offer.
+	taken []findings.Detour
+	// busy says that a livelock was still doing new things or counting, and may be only a long test.
+	busy bool
+	// unfinished says why the schedule was given up with no verdict.
+	unfinished string
+	skipped    bool
+	// cut says that goroutines were still running when the tail ended.
+	cut bool
+	// idlers are the workers that were left waiting for work.
+	idlers []*goroutine
+	// early holds the statements whose ordinary timeouts expired while a goroutine could run.
+	early []uint32
+	// drew says that the seed mattered.
+	drew bool
+	// wroteGlobal says that a package-level variable was written while goroutines could meet.
+	wroteGlobal bool
+	// lockedOut says that a deadlock has a goroutine waiting for a lock.
+	lockedOut bool
+	// unchecked says that there were too many goroutines to check for races.
+	unchecked bool
+	// print is the same for schedules that differ only in the order of independent steps.
+	print    uint64
+	accesses int
 }
 
 // world is the state of one schedule.
 type world struct {
-	*Scheduler
-	Options
-	Result
-	all, live []*G
-	// next is who runs once the running goroutine has yielded.
-	next *G
+	*scheduler
+	options
+	result
+	ending
+	tracer
+	all, live []*goroutine
+	// current took the last step, and next runs once it has yielded.
+	current, next *goroutine
+	// inside says that a goroutine is running, and not the loop that resumes them.
+	inside bool
 	// over says that the schedule has ended, and goroutines are being unwound.
 	over bool
-	// endedAt is the step at which the first goroutine returned, or zero.
-	endedAt int
 	// news is the last step at which somebody wrote what it had not written before,
 	// and novelty the last at which somebody did anything new.
 	news, novelty int
-	// laps is what that count was halfway to the limit.
-	laps  int
-	clock clock
-	// blocked holds those waiting on channels, in order of arrival.
-	blocked  []*G
-	watches  []watch
-	objects  map[unsafe.Pointer]Object
-	random   *rand.Rand
+	// lapsHalfway is the count of laps halfway to the limit.
+	lapsHalfway int
+	shareEnds   time.Time
+
+	clock   clock
+	bubbles []*clock
+	// ringer is who acts when a timer fires.
+	ringer goroutine
+	// time and outside stand for the clock, and for all that the scheduler cannot see.
+	time, outside object
+	// exposed says that this schedule has called on something outside, and relayed
+	// is how many operations strays had made when they were last allowed for.
+	exposed bool
+	relayed int64
+
 	moves    []search.Move
-	trace    []event
-	traced   int
-	pointers map[uint64]int
+	arrivals map[any]int
 }
 
-// Run runs main, and the goroutines that it starts, under one schedule.
-func (s *Scheduler) Run(options Options, main func()) Result {
+// run runs main, and the goroutines that it starts, under one schedule.
+func (s *scheduler) run(o options, main func()) result {
 	w := &s.world
-	clear(w.objects)
-	*w = world{Scheduler: s, Options: options, all: w.all[:0], live: w.live[:0], blocked: w.blocked[:0], objects: w.objects, moves: w.moves}
-	if w.Trace {
-		w.pointers = map[uint64]int{}
+	s.objects.reset()
+	s.shadow.reset()
+	clear(w.arrivals)
+	if s.doesIO {
+		s.epoch = time.Now() // The kernel compares deadlines with the real time.
 	}
-	for w.next = w.spawn(main); w.next != nil && !w.over; {
+	*w = world{
+		scheduler: s, options: o, all: w.all[:0], live: w.live[:0], moves: w.moves, arrivals: w.arrivals,
+		clock: clock{epoch: s.epoch}, relayed: strayOperations.Load(),
+	}
+	if o.share != 0 {
+		w.shareEnds = time.Now().Add(o.share)
+	}
+	w.ringer = goroutine{w: w, clock: &w.clock}
+	takeTrail()
+	statement = 0
+	w.next = w.ringer.spawn(main)
+	w.next.isTest = true
+	for w.next != nil && !w.over {
 		g := w.next
 		if w.resume(g); g.done && !w.over {
 			w.retire(g)
 		}
 	}
-	w.over, w.Goroutines = true, len(w.all)
+	w.over, s.shadow.watching = true, false
+	ended := w.result
 	for _, g := range w.live {
 		if !g.done {
 			w.resume(g)
 		}
 	}
-	for _, object := range w.objects {
-		object.Abandon()
-	}
-	return w.Result
+	s.objects.abandon()
+	return ended
 }
 
-func (w *world) retire(g *G) {
-	w.live = slices.DeleteFunc(w.live, func(other *G) bool { return other == g })
-	w.Steps++
-	if w.news = w.Steps; g.id == 1 {
-		w.endedAt = w.Steps
+func (w *world) retire(g *goroutine) {
+	i := slices.Index(w.live, g)
+	w.live = slices.Delete(w.live, i, i+1)
+	g.note(0)
+	w.steps++
+	if w.news = w.steps; g.id == 1 {
+		w.endedAt, w.reviewedAt = w.steps, w.steps
 	}
+	g.clock.members--
 	w.next = w.pick(g)
 }
 
 // fail ends the schedule with its first fault.
-func (w *world) fail(kind findings.Kind, message string) {
-	if w.over {
+func (w *world) fail(kind findings.Kind, message string, stacks ...findings.Stack) {
+	switch {
+	case w.over:
 		return
+	case w.overtime && kind != findings.Leak:
+	case w.hurried && kind != findings.Deadlock:
+		w.unfinished = tooLong
+	default:
+		if w.fault = (&findings.Fault{Kind: kind, Message: message, Stacks: stacks}); w.tracing {
+			w.report()
+		}
 	}
-	if w.Fault, w.over = (&findings.Fault{Kind: kind, Message: message}), true; w.Trace {
-		w.report()
-	}
+	w.over = true
 }
+
+// Why a schedule is given up.
+const (
+	outOfTime = "its schedules are too long for the time; raise --time, or explore a test with fewer goroutines and rounds"
+	tooLong   = "it is too long to explore, or has a livelock; explore a test with fewer goroutines and rounds"
+)
 
 // count adds a step, and reports whether the schedule may go on.
 func (w *world) count() bool {
-	w.Steps++
-	w.pulse.Add(1)
-	switch {
-	case w.endedAt != 0 && w.Steps > w.endedAt+afterwards:
-		w.over = true
-	case w.Steps == w.Limit/2:
-		w.laps = laps
-	case w.endedAt == 0 && w.Steps > w.Limit:
-		w.Busy = w.novelty > w.Limit/2 || laps != w.laps
-		w.fail(findings.Livelock, fmt.Sprintf("no end after %d steps, although every goroutine had its turns", w.Limit))
+	w.steps++
+	switch ticks := w.pulse.Add(1); {
+	case ticks%256 == 0 && (time.Now().After(w.deadline) || w.share != 0 && w.choices > 0 && time.Now().After(w.shareEnds)):
+		w.unfinished, w.over = outOfTime, true
+	case w.endedAt != 0:
+		if w.steps > w.endedAt+longestTail {
+			w.cut, w.over = true, true
+		}
+	case w.steps <= w.limit/2:
+		w.lapsHalfway = laps
+	case w.steps > w.limit:
+		w.busy = w.novelty > w.limit/2 || laps != w.lapsHalfway
+		w.fail(findings.Livelock, fmt.Sprintf("no end after %d steps, although no goroutine was kept from running", w.limit))
 	}
 	return !w.over
 }
 
 // pick returns who takes the next step after current, or nil if the schedule has ended.
-func (w *world) pick(current *G) *G {
-	for !w.over {
-		w.clock.fireDue(w)
-		w.settle()
+func (w *world) pick(current *goroutine) *goroutine {
+	for w.current = current; w.follow(1); {
+		w.fireDue()
+		if w.exposed || w.relayed != strayOperations.Load() {
+			w.settle()
+		}
 		moves, free := w.offer(current)
 		if len(moves) == 0 {
 			if g := w.unstick(); g != nil {
@@ -191,9 +264,12 @@ func (w *world) pick(current *G) *G {
 		if crowded := len(moves) > 1; crowded != w.crowded.Load() {
 			w.crowded.Store(crowded)
 		}
-		move := w.choose(moves, free)
+		move := w.choose(current, moves, free)
+		if w.tracing && move != moves[0] {
+			w.tracePreemption(current, moves, free, move)
+		}
 		if move == clockMove {
-			w.clock.skip()
+			w.expireEarly()
 			continue
 		}
 		g := w.all[move-1]
@@ -205,41 +281,60 @@ func (w *world) pick(current *G) *G {
 	return nil
 }
 
-func (w *world) choose(moves []search.Move, free int) search.Move {
-	if len(moves) == 1 || w.endedAt != 0 {
+// choose makes one of g's decisions. They are counted even if there is only one
+// move, so that a detour means the same however few moves the search was offered.
+func (w *world) choose(g *goroutine, moves []search.Move, free int) search.Move {
+	if g.decisions++; len(moves) == 1 {
 		return moves[0]
 	}
-	return w.Chooser.Choose(moves, free)
+	w.choices++
+	move := moves[0]
+	if w.chooser != nil {
+		move = w.chooser.Choose(moves, free)
+	} else if wanted, ok := w.detour(g); ok && slices.Contains(moves, wanted) {
+		move = wanted
+	}
+	if move != moves[0] {
+		w.taken = append(w.taken, findings.Detour{Goroutine: int(g.id), At: g.decisions, Move: int(move)})
+		if slices.Index(moves, move) >= free {
+			w.preemptions++
+		}
+	}
+	return move
 }
 
 // offer lists who could take the next step, and how many of them would preempt nobody.
-func (w *world) offer(current *G) (moves []search.Move, free int) {
+func (w *world) offer(current *goroutine) (moves []search.Move, free int) {
 	moves = w.moves[:0]
-	var longest *G
+	var longest *goroutine
+	first := -1
 	for _, g := range w.live {
-		if g.canMove() {
-			if moves = append(moves, g.id); longest == nil || g.lastRan < longest.lastRan {
-				longest = g
-			}
+		if !g.canMove() {
+			continue
+		}
+		if g == current {
+			first = len(moves)
+		}
+		if moves = append(moves, g.id); longest == nil || g.lastRan < longest.lastRan {
+			longest = g
 		}
 	}
 	if free = len(moves); free == 0 {
 		return nil, 0
 	}
-	first := slices.Index(moves, current.id)
-	if w.Steps-longest.lastRan > quantum*len(w.live) {
+	if w.steps-longest.lastRan > quantum*len(w.live) {
 		first = slices.Index(moves, longest.id)
 	}
 	if first >= 0 {
 		moves[0], moves[first], free = moves[first], moves[0], 1
 	}
-	if current.resting && !current.exhausted && !current.done && current.unblocked() {
+	if current.resting && !current.exhausted && !current.done && !current.canMove() && current.unblocked() {
 		// A loop that is known to be endless is still tried, since data may bound it next time.
 		if moves = append(moves, current.id); first < 0 && !w.endless[current.loop] {
 			free++
 		}
 	}
-	if w.clock.imminent(w.Stall) {
+	if w.mayExpireEarly() {
 		moves = append(moves, clockMove)
 	}
 	w.moves = moves
@@ -247,14 +342,15 @@ func (w *world) offer(current *G) (moves []search.Move, free int) {
 }
 
 // unstick is for when nobody can move. It returns a spinner that should go on,
-// or else moves the clock or ends the schedule.
-func (w *world) unstick() *G {
-	w.crowded.Store(false)
-	if w.endedAt != 0 {
-		w.over = true
+// or else moves a clock or ends the schedule.
+func (w *world) unstick() *goroutine {
+	if w.crowded.Load() {
+		w.crowded.Store(false)
+	}
+	if w.settle() {
 		return nil
 	}
-	var fresh, longest *G
+	var fresh, longest *goroutine
 	for _, g := range w.live {
 		if g.resting && g.unblocked() {
 			if !g.exhausted && (fresh == nil || g.lastRan < fresh.lastRan) {
@@ -268,49 +364,17 @@ func (w *world) unstick() *G {
 	switch {
 	case fresh != nil:
 		return fresh.spinOn(true)
-	case w.wakeIdle():
-	case w.clock.pending():
-		w.clock.skip()
-		w.count()
+	case w.wakeIdle() || w.moveBubble():
+	case len(w.clock.timers) > 0:
+		if !w.tracing || !w.awaitStrays(w.clock.timers[0].due-w.clock.now) {
+			w.leap(&w.clock)
+		}
 	case longest != nil:
-		return longest.spinOn(true)
-	case !w.awaitStrays():
-		w.fail(findings.Deadlock, "every goroutine is blocked, and nothing is left to wake one")
+		if w.follow(spinCost) {
+			return longest.spinOn(true)
+		}
+	default:
+		w.conclude()
 	}
 	return nil
-}
-
-// awaitStrays gives goroutines outside the scheduler real time in which to
-// unblock one inside it, and reports whether they did.
-func (w *world) awaitStrays() bool {
-	if !w.outnumbered() {
-		return false
-	}
-	w.uncontrolled[strayNote] = true
-	for start := time.Now(); time.Since(start) < strayPatience; time.Sleep(100 * time.Microsecond) {
-		w.pulse.Add(1)
-		if w.settle(); slices.ContainsFunc(w.live, (*G).canMove) {
-			return true
-		}
-	}
-	return false
-}
-
-// Object is what a stand-in keeps about one of the program's values for one schedule.
-type Object interface {
-	// Abandon undoes what would spoil a global variable for the next schedule.
-	Abandon()
-}
-
-// State returns the object that belongs to the value at an address. It starts as zero.
-func State[T any, P interface {
-	*T
-	Object
-}](g *G, at unsafe.Pointer) P {
-	object, ok := g.w.objects[at].(P)
-	if !ok {
-		object = new(T)
-		g.w.objects[at] = object
-	}
-	return object
 }

@@ -1,5 +1,5 @@
-// Package search chooses the schedules of a concurrent program: all of them up
-// to a number of preemptions, random ones, or one that is given.
+// Package search goes through the schedules of a concurrent program, up to a
+// number of preemptions.
 //
 // Real code cannot step back, so a program is run from its start for every
 // schedule, and asks a [Chooser] wherever more than one thing could happen.
@@ -41,6 +41,8 @@ type Systematic struct {
 	// Fingerprint, if not nil, is equal for states that have the same future.
 	// Schedules that meet in a state are continued once, and counted each time.
 	Fingerprint func() uint64
+	// MostStates, if not zero, is how many states are remembered.
+	MostStates int
 }
 
 // Outcome is what a search found.
@@ -51,10 +53,9 @@ type Outcome struct {
 	States    int
 	// Cut says that the bound kept a schedule out.
 	Cut bool
-	// Failed says that Path, which is also Detours, is the shortest that fails.
-	Failed  bool
-	Path    []Move
-	Detours []Detour
+	// Failed says that Path is the shortest that fails.
+	Failed bool
+	Path   []Move
 }
 
 // fork is a choice on the path being run.
@@ -123,12 +124,7 @@ func (c *Cursor) finish() Outcome {
 }
 
 func (c *Cursor) keep() {
-	c.outcome.Failed, c.outcome.Path, c.outcome.Detours = true, slices.Clone(c.path[:c.depth]), nil
-	for at, f := range c.forks[:c.depth] {
-		if f.taken != 0 {
-			c.outcome.Detours = append(c.outcome.Detours, Detour{at, c.path[at]})
-		}
-	}
+	c.outcome.Failed, c.outcome.Path = true, slices.Clone(c.path[:c.depth])
 	c.longest = c.depth - 1
 }
 
@@ -145,7 +141,7 @@ func (c *Cursor) backtrack() bool {
 			}
 			c.outcome.Cut = true
 		}
-		if schedules = f.schedules; c.Fingerprint != nil {
+		if schedules = f.schedules; c.Fingerprint != nil && (c.MostStates == 0 || len(c.seen) < c.MostStates) {
 			c.seen[f.state] = visit{schedules, last}
 		}
 		c.forks, c.path, c.moves = c.forks[:last], c.path[:last], c.moves[:f.start]

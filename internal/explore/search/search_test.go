@@ -3,7 +3,6 @@ package search
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"testing"
 )
@@ -74,26 +73,6 @@ func TestEveryScheduleWithinTheBoundRunsOnce(t *testing.T) {
 		if err != nil || merged.Schedules != want {
 			t.Errorf("bound %d with fingerprints: %+v, %v; want %v", bound, merged, err, want)
 		}
-	}
-}
-
-func TestDetoursRepeatASchedule(t *testing.T) {
-	source := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
-		random := NewRandom(source, 30)
-		order := interleave(random, []int{10, 10, 10})
-		follower := &Follower{Ahead: random.Detours}
-		if again := interleave(follower, []int{10, 10, 10}); !slices.Equal(again, order) || follower.Preemptions != preemptionsIn(order) {
-			t.Fatalf("%v came back as %v, with %d preemptions", order, again, follower.Preemptions)
-		}
-	}
-}
-
-func TestShortenKeepsOnlyWhatFails(t *testing.T) {
-	fails := func(c Chooser) bool { order := interleave(c, []int{9, 9}); return order[4] == 0 && order[5] == 1 }
-	got := Shorten(t.Context(), []Detour{{1, 1}, {2, 0}, {5, 1}, {7, 0}, {8, 1}}, fails)
-	if len(got) > 3 || !fails(&Follower{Ahead: got}) || got[len(got)-1] != (Detour{5, 1}) {
-		t.Errorf("got %v", got)
 	}
 }
 

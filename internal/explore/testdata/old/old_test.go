@@ -6,10 +6,11 @@ package old_test
 import (
 	"sync"
 	"testing"
+	"time"
 )
 
-// Before Go 1.22 the turns of a loop share its variable.
-func TestFailureOfSharedLoopVariable(t *testing.T) {
+// Before Go 1.22 the rounds of a loop share its variable.
+func TestRaceOfSharedLoopVariable(t *testing.T) {
 	in, out := make(chan int, 2), make(chan int, 2)
 	in <- 1
 	in <- 2
@@ -20,6 +21,15 @@ func TestFailureOfSharedLoopVariable(t *testing.T) {
 		go func() { out <- n; group.Done() }()
 	}
 	if group.Wait(); <-out+<-out != 3 {
+		t.Fail()
+	}
+}
+
+// Before Go 1.23 a timer's channel has a buffer, which Stop leaves alone.
+func TestSoundBufferedTimer(t *testing.T) {
+	timer := time.NewTimer(time.Millisecond)
+	time.Sleep(time.Second)
+	if cap(timer.C) != 1 || timer.Stop() || len(timer.C) != 1 {
 		t.Fail()
 	}
 }

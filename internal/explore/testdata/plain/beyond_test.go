@@ -5,14 +5,19 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
 
 func TestMain(m *testing.M) {
 	m.Run()
-	if file := os.Getenv("ORDERS"); file != "" && len(orders) > 0 {
-		os.WriteFile(file, fmt.Append(nil, len(orders)), 0o600)
+	if file, err := os.OpenFile(os.Getenv("OUTCOMES"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		for outcome := range outcomes {
+			fmt.Fprintln(file, outcome)
+		}
+		file.Close()
 	}
 }
 
@@ -46,7 +51,7 @@ func TestSoundWithAServerFromInit(t *testing.T) {
 
 var ranBefore bool
 
-func TestHinderedByAGlobal(t *testing.T) {
+func TestSoundOnlyOnce(t *testing.T) {
 	if together(runtime.Gosched, runtime.Gosched); ranBefore {
 		t.Fatal("again")
 	}
@@ -54,15 +59,27 @@ func TestHinderedByAGlobal(t *testing.T) {
 }
 
 // It repeats itself as a livelock does, but would end.
-func TestHinderedByLength(t *testing.T) {
+func TestHinderedSlowly(t *testing.T) {
 	for i := 0; i < 1e8; i++ {
 		runtime.Gosched()
 	}
 }
 
-func TestHinderedByExit(t *testing.T) { os.Exit(7) }
+func TestPanicOfExit(t *testing.T) { os.Exit(7) }
+
+func TestHinderedByACrash(t *testing.T) { syscall.Exit(7) }
 
 func TestStuckInAPipe(t *testing.T) {
-	r, w := io.Pipe()
+	r, w, _ := os.Pipe()
 	together(func() { io.ReadAll(r) }, func() { w.Close() })
+}
+
+func TestStuckForTooLong(t *testing.T) {
+	var n atomic.Int64
+	work := func() {
+		for range 1 << 30 {
+			n.Store(n.Load() + 1)
+		}
+	}
+	together(work, work)
 }

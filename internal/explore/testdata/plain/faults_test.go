@@ -48,7 +48,7 @@ func (l *checkThenSet) Lock() {
 
 func (l *checkThenSet) Unlock() { atomic.StoreInt32(&l.held, 0) }
 
-func TestFailureOfExclusion(t *testing.T) { count(t, new(checkThenSet), 2) }
+func TestRaceOfExclusion(t *testing.T) { count(t, new(checkThenSet), 2) }
 
 type plainFlag struct{ held bool }
 
@@ -60,9 +60,9 @@ func (l *plainFlag) Lock() {
 
 func (l *plainFlag) Unlock() { l.held = false }
 
-func TestFailureOfPlainFlag(t *testing.T) { count(t, new(plainFlag), 2) }
+func TestRaceOfPlainFlag(t *testing.T) { count(t, new(plainFlag), 2) }
 
-func TestFailureRightAfterGo(t *testing.T) {
+func TestRaceRightAfterGo(t *testing.T) {
 	ran := false
 	go func() { ran = true }()
 	if ran {
@@ -70,7 +70,7 @@ func TestFailureRightAfterGo(t *testing.T) {
 	}
 }
 
-func TestFailureUnderTwoMutexes(t *testing.T) {
+func TestRaceUnderTwoMutexes(t *testing.T) {
 	var a, b sync.Mutex
 	total := 0
 	add := func(l sync.Locker) func() { return func() { l.Lock(); total = total + 1; l.Unlock() } }
@@ -145,7 +145,7 @@ func TestPanicOfSecondClose(t *testing.T) {
 	together(finish, finish)
 }
 
-func TestPanicOfSendOnClosed(t *testing.T) {
+func TestRaceOfSendAndClose(t *testing.T) {
 	c := make(chan int)
 	together(func() { c <- 1 }, func() { close(c) })
 }
@@ -320,4 +320,19 @@ func TestDeadlockUnderStress(t *testing.T) {
 		}
 	}
 	together(work, work, work, work)
+}
+
+func TestFailureOfABA(t *testing.T) {
+	var word, changes atomic.Int32
+	together(func() {
+		if before := changes.Load(); word.CompareAndSwap(word.Load(), 5) && changes.Load() == before+2 {
+			t.Error("it changed and changed back")
+		}
+	}, func() {
+		for _, swap := range [][2]int32{{0, 1}, {1, 0}} {
+			if word.CompareAndSwap(swap[0], swap[1]) {
+				changes.Add(1)
+			}
+		}
+	})
 }

@@ -78,7 +78,7 @@ func TestSoundGenerator(t *testing.T) {
 	}, func() { close(done) })
 }
 
-func TestSoundLongLoopBeatsItsTimeout(t *testing.T) {
+func TestSoundSlowlyBeatsItsTimeout(t *testing.T) {
 	var word atomic.Int32
 	done := make(chan struct{})
 	go func() {
@@ -178,21 +178,4 @@ func TestSoundLeavesAWorker(t *testing.T) {
 	}()
 	go runtime.Goexit()
 	jobs <- 1
-}
-
-// Two goroutines of three steps each can be interleaved in 6!/(3!3!) ways.
-var orders = map[string]bool{}
-
-func TestSoundEveryOrder(t *testing.T) {
-	var step atomic.Int32
-	var order [6]byte
-	actor := func(name byte) func() {
-		return func() {
-			for range 3 {
-				copy(order[step.Add(1)-1:], []byte{name})
-			}
-		}
-	}
-	together(actor('a'), actor('b'))
-	orders[string(order[:])] = true
 }
