@@ -78,7 +78,7 @@ func (s *spec[T]) newExecution(p program) *execution[T] {
 type clock struct {
 	ticks atomic.Int64
 	// Under the explorer only one goroutine runs at a time, and steps is the count.
-	explorer torture.Explorer
+	explored bool
 	steps    int64
 }
 
@@ -86,17 +86,9 @@ type clock struct {
 //
 //go:norace
 //go:noinline
-func (c *clock) now(column int) int64 {
-	if c.explorer == nil {
+func (c *clock) now() int64 {
+	if !c.explored {
 		return torture.Tick(&c.ticks)
-	}
-	if column != before && column != after {
-		// The search must try both orders of two readings.
-		if e, ok := c.explorer.(interface{ ExploreNow() int }); ok {
-			e.ExploreNow()
-		} else {
-			runtime.Gosched()
-		}
 	}
 	c.steps++
 	return c.steps
@@ -110,9 +102,12 @@ func (r *execution[T]) perform(column int) *Call {
 			continue
 		}
 		op := r.ops[c.op]
-		c.begin = r.clock.now(column)
+		if r.clock.explored && column > before {
+			runtime.Gosched() // so that the search has the call begin both before and after each other step
+		}
+		c.begin = r.clock.now()
 		invoke(op, r.object, c)
-		if c.end = r.clock.now(column); c.abort != "" {
+		if c.end = r.clock.now(); c.abort != "" {
 			return c
 		}
 	}

@@ -19,15 +19,11 @@ type programListKey struct {
 
 // explore hands the programs to atomstress explore.
 func (s *spec[T]) explore(e torture.Explorer, test string, c config) {
-	quietly := func(f func()) { f() }
-	if q, ok := e.(interface{ ExploreQuietly(func()) }); ok {
-		quietly = q.ExploreQuietly
-	}
 	var failure string
 	key := programListKey{test, strings.Join(s.names, ","), c.Seed, c.Capacity}
 	if programLists[key] == nil {
 		var m menu
-		if quietly(func() { m, failure = s.survey() }); failure != "" {
+		if e.ExploreQuietly(func() { m, failure = s.survey() }); failure != "" {
 			e.Errorf("locktest: %s", failure)
 			return
 		}
@@ -36,7 +32,7 @@ func (s *spec[T]) explore(e torture.Explorer, test string, c config) {
 	var p program
 	perform := func() {
 		r := s.newExecution(p)
-		r.clock.explorer = e
+		r.clock.explored = true
 		r.perform(before)
 		var actors []func()
 		for _, g := range p.goroutines() {
@@ -45,7 +41,7 @@ func (s *spec[T]) explore(e torture.Explorer, test string, c config) {
 		if r.calls.aborted() == nil {
 			e.ExploreActors(actors...)
 		}
-		if quietly(func() { failure, _ = s.finish(r) }); failure != "" {
+		if e.ExploreQuietly(func() { failure, _ = s.finish(r) }); failure != "" {
 			e.Errorf("locktest: %s", failure)
 		}
 	}

@@ -61,7 +61,7 @@ func (r *Round) Finished() uint64 { return uint64(len(r.spans)) - uint64(r.done.
 // Parallel reports whether the round began with two workers running on two CPUs.
 func (r *Round) Parallel() bool { return r.handshake.met.Load() }
 
-// spinsPerClock keeps the clock out of most turns of a waiting loop.
+// spinsPerClock keeps the clock out of most iterations of a waiting loop.
 const spinsPerClock = 64
 
 // handshake has the first two workers wait until both are running. They add to one

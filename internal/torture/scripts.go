@@ -17,6 +17,8 @@ type Explorer interface {
 	ExploreProgram(name string, program func())
 	// ExploreActors runs each on a goroutine, and waits for them all.
 	ExploreActors(actors ...func())
+	// ExploreQuietly runs f with no trace, and with no choices while it has no company.
+	ExploreQuietly(f func())
 	// ExploreNote adds to what the report names as beyond its reach.
 	ExploreNote(what string)
 	Errorf(format string, args ...any)

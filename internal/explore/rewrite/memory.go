@@ -60,7 +60,7 @@ func maySynchronize[N ast.Node](r *rewriter, nodes ...N) (may bool) {
 const held = prefix + "held"
 
 func (r *rewriter) index(e *ast.IndexExpr) string {
-	if r.Unchecked || !is[*types.Map](r.Info.TypeOf(e.X)) {
+	if r.Unchecked || r.Info.Types[e].IsType() || !is[*types.Map](r.Info.TypeOf(e.X)) {
 		return ""
 	}
 	m, key := r.text(e.X), r.at(e.Index.Pos())+r.text(e.Index)
