@@ -57,11 +57,14 @@ func Findings(s *Summary) []Finding {
 		curves = append(curves, views...)
 		found = slices.Concat(found, variantFindings(views, leads), placementFindings(views), shapeFindings(views))
 	}
+	if len(curves) == 0 && len(s.Loads) > 0 {
+		return loadFindings(s)
+	}
 	if len(curves) == 0 {
 		return append(answers(s), Finding{Text: "Nothing was measured."})
 	}
 	found = slices.Concat(found, parameterFindings(curves), gapFindings(curves), tieFindings(curves), costFindings(curves))
-	found = append(found, rateFindings(curves, found)...)
+	found = slices.Concat(loadFindings(s), found, rateFindings(curves, found))
 	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(b.weight, a.weight)) })
 	if answered := answers(s); len(answered) > 0 {
 		return append(answered, found...)

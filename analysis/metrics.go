@@ -122,6 +122,8 @@ func (s *Summary) WhyAbsent(m Metric) string {
 		return m.absent
 	case plan.Programs != nil && !s.profiled:
 		return "it cannot be counted inside a shell command; write the work as a scenario"
+	case len(s.Loads) > 0:
+		return "it is counted only where the workers run flat out; sweep without --arrivals"
 	case plan.NoProfile:
 		return "the sweep ran with --no-profile; run it without"
 	case !s.Complete:

@@ -18,6 +18,8 @@ type Summary struct {
 	Label string
 	// Curves is in the order of the plan, or else of the file.
 	Curves []Curve
+	// Loads holds the points that were offered a load, which Curves does not.
+	Loads []LoadCurve
 	// Warnings holds the result's own and those raised by analysing it, once each.
 	Warnings []string
 	Complete bool
@@ -153,6 +155,7 @@ func Summarize(r *results.Result) *Summary {
 			s.Warnings = append(s.Warnings, w.Text)
 		}
 	}
+	r, s.Loads = splitLoads(r)
 	curves, strays := groupCurves(r)
 	if strays > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("profiles that match no series are left out (%d in all)", strays))
@@ -252,11 +255,16 @@ func placeInPlan(plan results.Plan, p results.Point) (results.Experiment, []int)
 	return best, bestRank
 }
 
-// summarize also counts the damaged histograms.
-func (g *curveRecords) summarize() (c Curve, damaged int) {
+// curve has no points yet.
+func (g *curveRecords) curve() Curve {
 	position := func(variant string) uint { return uint(slices.Index(g.experiment.Variants, variant)) } // unplanned ones last
 	slices.SortStableFunc(g.variants, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
-	c = Curve{Key: g.key, Unit: cmp.Or(g.experiment.Unit, "operations"), Variants: g.variants, planned: g.experiment.Counts}
+	return Curve{Key: g.key, Unit: cmp.Or(g.experiment.Unit, "operations"), Variants: g.variants, planned: g.experiment.Counts}
+}
+
+// summarize also counts the damaged histograms.
+func (g *curveRecords) summarize() (c Curve, damaged int) {
+	c = g.curve()
 	for _, workers := range slices.Sorted(maps.Keys(g.series)) {
 		measure := func(variant string) *Measurement {
 			series := g.series[workers][variant]

@@ -31,7 +31,7 @@ type selftestCmd struct {
 }
 
 func (*selftestCmd) Help() string {
-	return `Sweeps workloads whose rates follow from arithmetic or from a plain long loop, with one worker, on every CPU, across sockets and oversubscribed. Exits with 1 if a figure is confidently wrong, and with 4 if one is too noisy to tell.`
+	return `Sweeps workloads whose rates and tails follow from arithmetic or from a plain long loop, with one worker, on every CPU, across sockets and oversubscribed. Exits with 1 if a figure is confidently wrong, and with 4 if one is too noisy to tell.`
 }
 
 func (c *selftestCmd) Run(a *app) error {
@@ -102,7 +102,7 @@ func selftestText(r *gate.SelftestReport) string {
 	}
 	notes = append(notes, fmt.Sprintf("%s: %d of %s ok, %d inconclusive, %d failed",
 		verdict, r.Count(gate.SelfOK), text.Count(len(r.Checks), "check"), r.Count(gate.SelfInconclusive), r.Count(gate.SelfFailed)))
-	page := table.String() + text.Paragraph("", "", "Each is a ratio: scaling to one worker, ceiling to what the lock allows, plain to a plain long loop, and the rest to steady work.") + "\n"
+	page := table.String() + text.Paragraph("", "", "Each is a ratio: scaling to one worker, ceiling to what the lock allows, plain to a plain long loop, tail to the response time that known freezes give, and the rest to steady work.") + "\n"
 	for _, note := range notes {
 		page += text.Paragraph("", "", note)
 	}

@@ -27,7 +27,7 @@ func statusOf(summaries []*analysis.Summary) error {
 		}
 	}
 	for _, s := range summaries {
-		if len(s.Placements()) == 0 {
+		if len(s.Placements())+len(s.Loads) == 0 {
 			return exitError{exitCannotJudge, fmt.Errorf("%s holds no measurement; finish an interrupted sweep with sweep --resume", text.Plain(s.Label))}
 		}
 	}

@@ -23,12 +23,14 @@ func init() {
 type sweepCmd struct {
 	Scenarios []string `arg:"" optional:"" name:"scenario" help:"What to measure (default: fetch-or lwlock bufstate). See atomstress list."`
 
-	Variants []string `group:"What" placeholder:"A,B" help:"What to compare. The first is the reference for ratios. A name may carry settings, as in tuned:spin=100 or tuned:place=spread."`
-	Workers  string   `group:"What" placeholder:"LIST" help:"Worker counts: 1,2,8 or 1..16 or 8..64+8 or 1..512*2; cpus and 3cpus count usable CPUs."`
-	Set      []string `group:"What" sep:"none" placeholder:"NAME=V1,V2" help:"Set a parameter. Several values, or a range such as 0..100+25 or 100ns..10us*10, make another axis."`
-	Preset   []string `group:"What" xor:"source" placeholder:"NAME" help:"Run a named plan, or several."`
-	Plan     string   `group:"What" xor:"source" placeholder:"RESULT" help:"Run the plan of a stored result."`
-	Resume   string   `group:"What" xor:"source" placeholder:"DIR" help:"Finish an interrupted sweep."`
+	Variants []string      `group:"What" placeholder:"A,B" help:"What to compare. The first is the reference for ratios. A name may carry settings, as in tuned:spin=100 or tuned:place=spread."`
+	Workers  string        `group:"What" placeholder:"LIST" help:"Worker counts: 1,2,8 or 1..16 or 8..64+8 or 1..512*2; cpus and 3cpus count usable CPUs."`
+	Set      []string      `group:"What" sep:"none" placeholder:"NAME=V1,V2" help:"Set a parameter. Several values, or a range such as 0..100+25 or 100ns..10us*10, make another axis."`
+	Arrivals []string      `group:"What" placeholder:"RATE" help:"Offer so many operations a second in all, at random times, and measure response times. Several loads, or a range such as 100k..1M*2, make another axis."`
+	MaxP99   time.Duration `group:"What" name:"max-p99" placeholder:"D" help:"With --arrivals, say the highest load at which each variant's p99 stays under this."`
+	Preset   []string      `group:"What" xor:"source" placeholder:"NAME" help:"Run a named plan, or several."`
+	Plan     string        `group:"What" xor:"source" placeholder:"RESULT" help:"Run the plan of a stored result."`
+	Resume   string        `group:"What" xor:"source" placeholder:"DIR" help:"Finish an interrupted sweep."`
 
 	Place        []string `group:"Where" placeholder:"LIST" help:"Placements: compact, cores (the default), spread, none."`
 	CPUs         string   `group:"Where" name:"cpus" placeholder:"LIST" help:"Use only these CPUs, such as 0-17,72-89."`
@@ -71,6 +73,7 @@ Examples:
   atomstress sweep lwlock --variants tuned --set 'spin=1..1000*10' --workers cpus
   atomstress sweep fetch-add --workers '1..512*2' --time 5m
   atomstress sweep fetch-or --place cores,spread --mem interleave
+  atomstress sweep lwlock --arrivals '100k..1M*2' --max-p99 100us
   atomstress sweep --preset thread --dry-run
   atomstress sweep lwlock --workers 1 --precision 1%
   atomstress sweep --preset ci --against ./atomstress-old --threshold 1%

@@ -23,6 +23,8 @@ func (c *sweepCmd) validate() error {
 		return errors.New("--full prints a table, which would spoil --json or --markdown: leave it out, and use atomstress export")
 	case c.Resume != "" && (c.Out != "" || c.Force):
 		return errors.New("--resume adds to the sweep's own folder: leave out --out and --force, or use --plan")
+	case c.MaxP99 != 0 && c.Against != "":
+		return errors.New("--against judges the tail against the other build's, and not against --max-p99: leave one out")
 	case c.Force && c.Out == "":
 		return errors.New("--force overwrites a result in --out: name that folder, or leave it out")
 	}
@@ -43,6 +45,7 @@ func (c *sweepCmd) configure(a *app) (sweep.Config, error) {
 	}
 	config, err := a.resolve(sweep.Request{
 		Scenarios: c.Scenarios, Presets: c.Preset, Variants: c.Variants, Set: c.Set, Workers: c.Workers, Stored: stored, Resume: c.Resume,
+		Arrivals: c.Arrivals, MaxP99: c.MaxP99,
 		Places: c.Place, Mems: c.Mem, Sched: c.Sched, CPUs: c.CPUs, Sockets: c.Sockets, C2C: c.C2C, WholeMachine: c.WholeMachine, Sysroot: c.Sysroot,
 		Time: c.Time, Slice: c.Slice, HangAfter: c.HangAfter, Runs: int(min(c.Runs, math.MaxInt32)), Precision: float64(c.Precision),
 		Seed: (*uint64)(c.Seed), NoProfile: c.NoProfile, Label: c.Label, Against: c.Against, Commands: c.request(),

@@ -65,6 +65,9 @@ func describeExperiment(out *strings.Builder, e results.Experiment, outline swee
 	}
 	table := listing("  ")
 	table.Add("variants", strings.Join(e.Variants, ", ")+", and the reference workload "+e.Yardstick)
+	if len(e.Arrivals) > 0 {
+		table.Add("arrivals", strings.Join(e.Arrivals, " ")+" a second")
+	}
 	table.Add("workers", strings.Join(workers, " "))
 	table.Add("slice", strings.Join(lengths, " "))
 	table.Add("rounds", strings.Join(rounds, " "))

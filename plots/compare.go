@@ -99,8 +99,11 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 		old, new, judged := trace{pen: pens[variant].forResult(1)}, trace{pen: pens[variant]}, trace{pen: pens[variant]}
 		for _, change := range changes {
 			if x := position(change); change.Variant == variant {
-				old.samples = append(old.samples, sample{x, analysis.Estimate{Value: change.OldRate, Runs: 1}})
-				new.samples = append(new.samples, sample{x, analysis.Estimate{Value: change.NewRate, Runs: 1}})
+				was, is := change.OldRate, change.NewRate
+				if change.Tail != nil {
+					was, is = change.Tail.Old, change.Tail.New
+				}
+				old.samples, new.samples = append(old.samples, bareSample(x, was)), append(new.samples, bareSample(x, is))
 				judged.samples = append(judged.samples, sample{x, ratioOf(change)})
 			}
 		}
@@ -110,6 +113,11 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 	s.legend = append(s.legend, legendKey{"old", pen{color: mutedColor}.forResult(1)}, legendKey{"new", pen{color: mutedColor}},
 		legendKey{"threshold, " + trimZeros(text.Percent(-c.Threshold)), thresholdLine})
 	upper.y = valueAxis(unitOf(c.New.Plan, curve.Scenario)+" per second", upper.traces, text.SI)
+	if changes[0].Tail != nil {
+		upper.y = timeAxis(upper.traces, 0)
+		s.footnote = "Above: the p99 response time, or the percentile that got worse; an unsustainable load has none. Below: the change of 1 over that time, with its 95% interval. " +
+			"Red rings mark regressions, and grey ones unsure points. Drawn by atomstress."
+	}
 	threshold := trace{samples: []sample{{Estimate: analysis.Estimate{Value: 1 - c.Threshold, Runs: 1}}}}
 	lower.y = ratioAxis("new over old", append(slices.Clone(lower.traces), threshold))
 
@@ -123,6 +131,14 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 		}
 	}
 	return s
+}
+
+// bareSample has no interval, and is unknown for a NaN.
+func bareSample(x, value float64) sample {
+	if math.IsNaN(value) {
+		return sample{x: x}
+	}
+	return sample{x, analysis.Estimate{Value: value, Runs: 1}}
 }
 
 // sideLine tells the two sides apart even if they differ only in their build.

@@ -74,7 +74,11 @@ func historySheet(h results.Header, curve results.Key, trends []compare.Trend) s
 			drifts[at] = append(drifts[at], t.Variant)
 		}
 	}
-	x, y := dayAxis(h.Days, lastDay, panelWidth-chartInset), ratioAxis("throughput over the first day's", slices.Concat(panels...))
+	label := "throughput over the first day's"
+	if trends[0].OfTail {
+		label, s.footnote = "the first day's p99 over each day's", "A longer tail is a fall. Bands are the 95% intervals of each day's runs. Drawn by atomstress."
+	}
+	x, y := dayAxis(h.Days, lastDay, panelWidth-chartInset), ratioAxis(label, slices.Concat(panels...))
 	s.body = func(canvas draw.Canvas) {
 		for i, traces := range panels {
 			left, top := vg.Length(i%columns)*panelWidth, vg.Length(i/columns)*panelHeight

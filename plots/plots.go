@@ -18,6 +18,7 @@ import (
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/sys"
 	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/results"
 )
 
 // Options says what to draw. The zero value is throughput against workers, as PNG.
@@ -78,6 +79,12 @@ func (o Options) check(summaries []*analysis.Summary) error {
 		for _, c := range s.Curves {
 			variants = append(variants, c.Variants...)
 		}
+		for _, c := range s.Loads {
+			variants = append(variants, c.Variants...)
+		}
+		if len(s.Curves) == 0 && len(s.Loads) > 0 && (o.PerCPU || cmp.Or(o.X, results.Arrivals) != results.Arrivals) {
+			return fmt.Errorf("%q holds response times, which are drawn against the load; leave out --x", s.Label)
+		}
 	}
 	for _, name := range o.Variants {
 		if !slices.Contains(variants, name) {
@@ -85,6 +92,9 @@ func (o Options) check(summaries []*analysis.Summary) error {
 		}
 	}
 	axes := []string{byWorkers}
+	if slices.ContainsFunc(summaries, func(s *analysis.Summary) bool { return len(s.Loads) > 0 }) {
+		axes = append(axes, results.Arrivals)
+	}
 	for _, scenario := range scenariosIn(summaries) {
 		axes = append(axes, sweptSettings(summaries, scenario)...)
 	}
@@ -138,6 +148,9 @@ func Draw(summaries []*analysis.Summary, o Options) ([]Figure, error) {
 	}
 	if q.metric == nil && cmp.Or(o.X, byWorkers) == byWorkers {
 		sheets = append(sheets, gainSheets(summaries, o)...)
+	}
+	if q.metric == nil {
+		sheets = append(sheets, loadSheets(summaries, o)...)
 	}
 	for i := range sheets {
 		s := &sheets[i]

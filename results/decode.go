@@ -227,7 +227,13 @@ func (s *Series) check() error {
 			return fmt.Errorf("ns[%d] is %d; a round must take some time", i, ns)
 		}
 	}
-	return nil
+	switch {
+	case s.Response == nil:
+		return nil
+	case s.Load() == 0:
+		return errors.New(`a series with a "response" needs "arrivals" in its "params": the operations offered in a second`)
+	}
+	return s.Response.check()
 }
 
 func decodeInto[Record any](list *[]Record, line []byte) error {

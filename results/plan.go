@@ -27,6 +27,8 @@ type Plan struct {
 	Slice time.Duration `json:"slice_ns,omitempty"`
 	// Precision, as a fraction, ends the sweep once every ratio is that tight.
 	Precision float64 `json:"precision,omitempty"`
+	// MaxP99 is the response time under which the highest load is to be found.
+	MaxP99 time.Duration `json:"max_p99_ns,omitempty"`
 	// NoProfile leaves out the instrumented slices.
 	NoProfile bool `json:"no_profile,omitempty"`
 	// Sequential says that each variant ran by itself, as go test runs benchmarks,
@@ -49,6 +51,9 @@ type Experiment struct {
 	Places   []string            `json:"places"`
 	Mems     []string            `json:"mems,omitempty"`
 	Sched    string              `json:"sched"`
+	// Arrivals lists the loads to offer, as a point holds them. Without any, the
+	// workers run flat out.
+	Arrivals []string `json:"arrivals,omitempty"`
 	// Workers is the list as it was written, such as "1,cpus,3cpus". Empty
 	// means the machine's default.
 	Workers string `json:"workers,omitempty"`
@@ -107,13 +112,23 @@ func (k Key) String() string {
 	return fmt.Sprintf("%s place=%s sched=%s workers=%d", text, k.Place, k.Sched, k.Workers)
 }
 
+// Axes returns the values that e's points have in their Params.
+func (e Experiment) Axes() map[string][]string {
+	axes := maps.Collect(maps.All(e.Params))
+	if len(e.Arrivals) > 0 {
+		axes[Arrivals] = e.Arrivals
+	}
+	return axes
+}
+
 // Points lists every combination of e's axes, with the worker count varying fastest.
 func (e Experiment) Points() []Point {
 	sets := []map[string]string{{}}
-	for _, name := range slices.Sorted(maps.Keys(e.Params)) {
+	axes := e.Axes()
+	for _, name := range slices.Sorted(maps.Keys(axes)) {
 		var grown []map[string]string
 		for _, set := range sets {
-			for _, value := range e.Params[name] {
+			for _, value := range axes[name] {
 				next := maps.Clone(set)
 				next[name] = value
 				grown = append(grown, next)

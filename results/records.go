@@ -96,6 +96,8 @@ type Series struct {
 	Roles map[string]float64 `json:"roles,omitempty"`
 	// Timing is zero in a result of harness 1.
 	Timing Timing `json:"timing,omitzero"`
+	// Response is nil unless the variant was offered a load.
+	Response *Response `json:"response,omitempty"`
 	// Cost is zero unless the variant is a command.
 	Cost Cost `json:"cost,omitzero"`
 }
@@ -127,6 +129,8 @@ type Timing struct {
 	// Watched is how long the trial run followed it. A change that comes later than
 	// that, and later than the end of a run, was not seen.
 	Watched time.Duration `json:"watched_ns,omitempty"`
+	// FlatOut is the trial run's operations a second, if the variant is to be offered a load.
+	FlatOut float64 `json:"flat_out,omitempty"`
 	// Change is the trial run's last rate over its first, if the rate depends on how
 	// long the work has run. Unsettled says that the runs did not outlast that.
 	Change    float64 `json:"change,omitempty"`

@@ -45,6 +45,9 @@ type Worker struct {
 	// and returns how long that waited, without its hold and think time. If it is
 	// not set, latencies are those of whole operations.
 	Wait func() time.Duration
+	// Writes may be set by Start, to where the worker counts those of its operations that
+	// write. Under --arrivals, reads and writes then each get their own response times.
+	Writes *uint64
 }
 
 // Memory is storage that the harness has placed. Nil stands for the Go heap,

@@ -26,11 +26,13 @@ func withWait[T Work | uint64](w *Worker, think *T, batch Batch) Batch {
 	return batch
 }
 
-// timingAcquisitions has each worker's latencies be its waits for the bank's locks.
+// timingAcquisitions has each worker's latencies be its waits for the bank's locks,
+// and tells its reads from its writes.
 func (b *lockBank[L]) timingAcquisitions(start func(*Worker) Batch) func(*Worker) Batch {
 	return func(w *Worker) Batch {
 		batch := start(w)
 		t := b.workers[w.ID]
+		w.Writes = &t.writes
 		w.Wait = func() time.Duration {
 			hold := t.hold
 			t.hold = ^hold

@@ -157,6 +157,9 @@ func timeAlike(ours, theirs *harness.Offer, p results.Plan, offered plan.Catalog
 			"For a program of your own, commit the upgrade of atomstress by itself, and measure the baseline again at that commit or give it to --against. "+
 			"For atomstress itself, give --against a git revision and not a binary", theirs.Tool.Harness, ours.Tool.Harness)
 	}
+	if offersLoad(p) && !theirs.Loads {
+		return errors.New("it is from before --arrivals; leave that out, or name a later build")
+	}
 	for _, e := range p.Experiments {
 		menu, ok := theirs.Scenarios[e.Scenario]
 		if !ok {

@@ -35,6 +35,10 @@ func (p *point) variantCost(v *variant, length time.Duration) time.Duration {
 	if v.isCommand() {
 		return cmp.Or(v.timing.Slice, 10*time.Millisecond)
 	}
+	// One that cannot keep up goes on trying for as long again.
+	if v.timing.FlatOut > 0 && p.loadOf(v) > 0.9*v.timing.FlatOut {
+		length *= 2
+	}
 	return p.sliceCost(length)
 }
 

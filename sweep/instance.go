@@ -36,7 +36,7 @@ func (s *Session) newRun(ctx context.Context, p *point) *run {
 func (r *run) start(b *build, variants []*variant, instrumented bool) ([]harness.Instance, error) {
 	job := harness.Job{
 		Scenario: r.point.Scenario, Pool: *variants[0].workers, Roles: r.point.roles,
-		Instrumented: instrumented, Seed: r.seed, Calibration: r.result.Header.Plan.Calibration,
+		Instrumented: instrumented, Loaded: r.point.load > 0, Seed: r.seed, Calibration: r.result.Header.Plan.Calibration,
 	}
 	job.Pool.Layout = r.layout
 	for _, v := range variants {
@@ -148,8 +148,15 @@ func (l instance) Run(order harness.Order) (harness.Outcome, error) {
 		l.clock.paused += max(0, took-order.End())
 		return *reply.Outcome, nil
 	}
-	l.sliced += max(order.End(), reply.Outcome.Time)
-	l.draining, l.slices = l.draining+max(1, took-order.End()), l.slices+1
+	length := order.End()
+	switch response := reply.Outcome.Response; {
+	case order.Load.Rate > 0 && response == nil:
+		return harness.Outcome{}, fmt.Errorf("%s was offered a load and gave no response times", l.child.build.name)
+	case response != nil && response.Behind > 0:
+		length *= 2
+	}
+	l.sliced += max(length, reply.Outcome.Time)
+	l.draining, l.slices = l.draining+max(1, took-length), l.slices+1
 	l.point.drain = l.draining / time.Duration(l.slices)
 	return *reply.Outcome, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/command"
@@ -23,6 +24,8 @@ type point struct {
 	variants []*variant
 	roles    []string
 	builds   int
+	// load is the operations a second that its variants are offered, or zero to run them flat out.
+	load float64
 	// commandsOnly gives the reference workload one worker. Contention on one word is
 	// nothing like a whole program's, and would only add its own noise.
 	commandsOnly bool
@@ -95,6 +98,9 @@ func (c *Config) points() ([]*point, error) {
 			}
 			seen[at.Key()] = true
 			p := c.newPoint(at, scenario)
+			if len(e.Arrivals) > 0 {
+				p.load, _ = strconv.ParseFloat(at.Params[results.Arrivals], 64) // The plan has checked it.
+			}
 			for i, name := range append(slices.Clip(e.Variants), results.Yardstick) {
 				params := maps.Collect(maps.All(at.Params))
 				maps.Insert(params, maps.All(settings[i].Params))
@@ -145,7 +151,9 @@ func settingsOf(scenario scenarios.Scenario, names []string) ([]plan.Setting, er
 func (p *point) chooseSlice(least, chosen time.Duration) {
 	const usual = 10 * time.Millisecond
 	p.shortest = max(2*time.Millisecond, time.Duration(p.Workers/10)*time.Millisecond, min(3*p.period, shortestCut), least)
-	p.needed = p.shortest
+	if p.needed = p.shortest; p.load > 0 {
+		p.shortest = max(p.shortest, harness.ShortestWindow)
+	}
 	if p.slice = max(usual, p.shortest, 3*p.period); chosen > 0 {
 		p.slice, p.shortest = chosen, chosen
 	}
@@ -161,6 +169,12 @@ func (p *point) shareSlices(length func(*variant) time.Duration) {
 
 func (p *point) sliceOf(v *variant) time.Duration {
 	least := min(p.slice, p.needed)
+	switch {
+	case p.loadOf(v) > 0: // All meet the same arrivals.
+		return p.slice
+	case p.load > 0:
+		return least
+	}
 	return max(least, time.Duration((1-v.shorter)*float64(p.slice)).Round(time.Microsecond))
 }
 

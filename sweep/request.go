@@ -26,6 +26,10 @@ type Request struct {
 	Set []string
 	// Workers is a list such as "1,2,cpus".
 	Workers string
+	// Arrivals holds loads such as "50k" or "100k..1M*2", and MaxP99 the response time
+	// under which to find the highest of them.
+	Arrivals []string
+	MaxP99   time.Duration
 	// Stored is a result whose plan is to be run again.
 	Stored *results.Result
 	// Resume is the folder that Stored was read from, if its sweep is to be finished.
@@ -114,8 +118,8 @@ func (r *Request) check() error {
 // changesPlan allows the values that go with commands, which must be given again.
 func (r *Request) changesPlan() bool {
 	return len(r.Set) > 0 && len(r.Commands.Command) == 0 || r.NoProfile ||
-		len(r.Scenarios)+len(r.Variants)+len(r.Places)+len(r.Mems) > 0 || r.Workers+r.Sched+r.CPUs+r.Sockets+r.C2C+r.Label != "" ||
-		r.Slice != 0 || r.Runs != 0 || r.Precision != 0 || r.Seed != nil
+		len(r.Scenarios)+len(r.Variants)+len(r.Places)+len(r.Mems)+len(r.Arrivals) > 0 || r.Workers+r.Sched+r.CPUs+r.Sockets+r.C2C+r.Label != "" ||
+		r.Slice != 0 || r.MaxP99 != 0 || r.Runs != 0 || r.Precision != 0 || r.Seed != nil
 }
 
 func (r *Request) warnf(format string, args ...any) {
@@ -127,7 +131,7 @@ func (r *Request) warnf(format string, args ...any) {
 func (c *Config) makePlan(r Request) (err error) {
 	request := plan.Request{
 		Presets: r.Presets, Scenarios: r.Scenarios, Runs: r.Runs, Precision: r.Precision,
-		Overrides: plan.Overrides{Variants: r.Variants, Set: r.Set, Workers: r.Workers, Places: r.Places, Mems: r.Mems, Sched: r.Sched},
+		Overrides: plan.Overrides{Variants: r.Variants, Set: r.Set, Workers: r.Workers, Places: r.Places, Mems: r.Mems, Sched: r.Sched, Arrivals: r.Arrivals},
 	}
 	r.Commands.Limit = cmp.Or(r.Commands.Limit, r.HangAfter)
 	programs, err := r.Commands.Join(&c.catalog, &request, r.Stored, r.Resume != "", r.Warn)
@@ -148,6 +152,9 @@ func (c *Config) makePlan(r Request) (err error) {
 	p.CPUs, p.Sockets, p.Slice, p.Programs = r.CPUs, r.Sockets, cmp.Or(r.Slice, p.Slice), programs
 	// Instrumented slices would tell nothing about the other build, or about a command.
 	p.NoProfile = p.NoProfile || r.NoProfile || r.Against != "" || programs != nil && request.Scenarios[0] == command.Scenario
+	if err := planLoads(&p, r); err != nil {
+		return err
+	}
 	if r.Seed != nil {
 		p.Seed = *r.Seed
 	} else if r.Resume == "" {

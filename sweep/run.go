@@ -75,7 +75,7 @@ func (r *run) enter() ([]harness.Participant, error) {
 			}
 			for i, v := range group {
 				v.timing.Slice = p.sliceOf(v)
-				participants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Participant{Instance: instances[i], Timing: v.timing}
+				participants[b*len(p.variants)+slices.Index(p.variants, v)] = harness.Participant{Instance: instances[i], Timing: v.timing, Load: p.loadOf(v)}
 			}
 		}
 	}

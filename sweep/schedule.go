@@ -196,6 +196,9 @@ func (s *stopper) content(runs int, tight bool) bool {
 // width is how far the widest of p's ratio intervals reaches from its estimate,
 // as a fraction. A lone variant is held against the reference workload.
 func (p *point) width() float64 {
+	if p.load > 0 {
+		return p.tailWidth()
+	}
 	rivals := p.variants[1:max(2, len(p.variants)-1)]
 	widest := 0.0
 	for _, rival := range rivals {

@@ -32,6 +32,9 @@ func (s *Session) Shortfall() error {
 	if why := s.whyImprecise(); why != "" {
 		missing = append(missing, errors.New(why))
 	}
+	if why := s.whyNoTail(); why != "" {
+		missing = append(missing, errors.New(why))
+	}
 	if len(missing) == 0 {
 		return nil
 	}

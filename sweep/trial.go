@@ -81,6 +81,9 @@ func (s *Session) tryPoint(ctx context.Context, p *point, watch time.Duration) e
 				v.timing.WarmUp = 0
 			}
 		}
+		if p.load > 0 {
+			p.shareLeads()
+		}
 		if s.config.Header.Plan.Slice == 0 {
 			p.lengthenAsTried()
 		}
@@ -125,7 +128,7 @@ func (s *Session) trial(ctx context.Context, p *point, v *variant, watch time.Du
 		err = harness.Participant{Instance: plain, Timing: v.timing}.Warm(0)
 	} else {
 		another := func() (harness.Instance, error) { return fresh(false) }
-		v.timing, err = harness.Trial{Workers: p.Workers, Crowd: v.workers.Crowd(), Watch: watch, Fresh: another}.Run(plain)
+		v.timing, err = harness.Trial{Workers: p.Workers, Crowd: v.workers.Crowd(), Watch: watch, Load: p.load, Fresh: another}.Run(plain)
 	}
 	if err != nil {
 		return nil, err

@@ -84,6 +84,7 @@ func (m runtimeNeeds) suit(config *harness.PoolConfig, policy sys.SchedPolicy) {
 func (c *Config) workersAt(p *point, place, mem string) (config harness.PoolConfig, busy []int, err error) {
 	m := c.machine
 	config = harness.PoolConfig{Workers: p.Workers, GoScheduled: p.Sched == plan.SchedGo, Allowed: m.IDs(), Patience: cmp.Or(c.patience, 10*time.Second)}
+	config.Rationed = p.Workers > plan.CPUBudget(c.Header.Machine)
 	cpus, err := m.Place(place, p.Workers)
 	if err != nil {
 		return config, nil, err

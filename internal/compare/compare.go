@@ -151,6 +151,8 @@ type Change struct {
 	// StillChanging reports a cell that is unsure because its rate, on one side,
 	// still depends on how long the work has run.
 	StillChanging bool
+	// Tail is nil unless the cell had a load. Value is then the change of 1 over its time.
+	Tail *Tail
 }
 
 // Bounded reports whether the change has an interval.
@@ -211,15 +213,19 @@ func Results(old, new *results.Result, o Options) *Comparison {
 	j.measured = max(cmp.Or(o.Budget, new.Header.Plan.Time), time.Duration(min(after.ns, 1e18)))
 	for _, p := range j.points {
 		for _, variant := range p.variants {
-			c.Changes = append(c.Changes, j.change(p, variant))
+			c.Changes = append(c.Changes, j.changeIn(chiefFigure, p, variant))
 		}
 	}
+	j.judgeOtherFigures(old, new)
 	severity := map[Status]int{Slower: 0, Unsure: 1, Same: 2, Faster: 3}
 	slices.SortStableFunc(c.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(severity[a.Status], severity[b.Status]), cmp.Compare(a.Value, b.Value))
 	})
 	j.verdict(old, new)
 	c.Notes = j.notes(old, new)
+	if c.hasTails() {
+		c.Notes = append([]string{tailNote}, c.Notes...)
+	}
 	if rises := allocationRises(old, new, c.Threshold); len(rises) > 0 {
 		c.Notes = append(rises, c.Notes...)
 		c.Explanation += " Heap use rose, which the verdict does not cover: see the notes."

@@ -56,6 +56,15 @@ type change struct {
 	Visible   float64  `json:"visible"`
 	Unsettled bool     `json:"unsettled,omitempty"`
 	Rebuilt   bool     `json:"rebuilt,omitempty"`
+	Tail      *tail    `json:"tail,omitempty"`
+}
+
+type tail struct {
+	Figure       string   `json:"figure"`
+	Old          *float64 `json:"old_ns"`
+	New          *float64 `json:"new_ns"`
+	OldSustained bool     `json:"old_sustained"`
+	NewSustained bool     `json:"new_sustained"`
 }
 
 type difference struct {
@@ -97,10 +106,14 @@ func toChange(c Change, rebuilt bool) change {
 	if c.Relative {
 		against = results.Yardstick
 	}
+	var judged *tail
+	if t := c.Tail; t != nil {
+		judged = &tail{t.Figure, finiteIf(true, t.Old), finiteIf(true, t.New), !t.OldUnsustainable, !t.NewUnsustainable}
+	}
 	return change{
 		cell(c.Cell), c.Status, finiteIf(true, c.Value), finiteIf(c.Bounded(), c.Low), finiteIf(c.Bounded(), c.High),
 		against, c.OldRate, c.NewRate, c.OldRuns, c.NewRuns, c.Confirmed, finiteIf(c.More > 0, c.More),
-		c.Visible, c.StillChanging, rebuilt,
+		c.Visible, c.StillChanging, rebuilt, judged,
 	}
 }
 

@@ -135,6 +135,10 @@ func (p *pointRuns) has(variant string) bool { return p != nil && len(p.rates[va
 
 func (p *pointRuns) reference() samples { return p.rates[results.Yardstick] }
 
+// loaded reports a point that is judged by its tail. That does not move in proportion
+// to the reference workload's rate, and so is not taken against it.
+func (p *pointRuns) loaded() bool { return p.rates[p.variants[0]][0].series.Response != nil }
+
 // needsMoreDays reports a contended point whose day-to-day variance is not known.
 func (p *pointRuns) needsMoreDays() bool {
 	return p.Workers > 1 && len(p.rates[p.variants[0]].byDay()) < enoughDays
@@ -147,12 +151,20 @@ type resultRuns struct {
 	ns     float64
 }
 
-func gather(r *results.Result) resultRuns {
+func gather(r *results.Result) resultRuns { return gatherBy(r, chiefFigure) }
+
+// gatherBy takes that figure for the speed of a run under a load.
+func gatherBy(r *results.Result, f figure) resultRuns {
 	all := resultRuns{byKey: map[results.Key]*pointRuns{}}
 	for i := range r.Series {
 		s := &r.Series[i]
 		ops, ns := totals(s)
-		if ns <= 0 {
+		// No operations count as half of one: that is evidence, and must have a logarithm.
+		speed, known := math.Log(max(ops, 0.5)*1e9/ns), ns > 0
+		if s.Response != nil {
+			speed, known = f.speed(s.Response)
+		}
+		if !known {
 			continue
 		}
 		key := s.Key()
@@ -164,8 +176,7 @@ func gather(r *results.Result) resultRuns {
 		if !p.has(s.Variant) && s.Variant != results.Yardstick {
 			p.variants = append(p.variants, s.Variant)
 		}
-		// No operations count as half of one: that is evidence, and must have a logarithm.
-		p.rates[s.Variant] = append(p.rates[s.Variant], sample{runID{s.Day, s.Stage, s.Run}, math.Log(max(ops, 0.5) * 1e9 / ns), s})
+		p.rates[s.Variant] = append(p.rates[s.Variant], sample{runID{s.Day, s.Stage, s.Run}, speed, s})
 		all.ns += ns
 	}
 	all.points = slices.DeleteFunc(all.points, func(p *pointRuns) bool { return len(p.variants) == 0 })

@@ -75,7 +75,7 @@ func (p *commonPoint) findShifts(sameReference, absolute bool) {
 	if p.hasReference = sameReference && p.old.reference().rate() > 0 && p.new.reference().rate() > 0; p.hasReference {
 		p.reference = shiftBetween(locateDays(p.old.reference()), locateDays(p.new.reference()))
 	}
-	p.relative, p.shifts = p.hasReference && !absolute, map[string]shift{}
+	p.relative, p.shifts = p.hasReference && !absolute && !p.new.loaded(), map[string]shift{}
 	for _, variant := range p.variants {
 		p.shifts[variant] = shiftBetween(locateDays(p.judged(p.old, variant)), locateDays(p.judged(p.new, variant)))
 	}

@@ -48,7 +48,7 @@ func WriteText(w io.Writer, c *Comparison) error {
 		p.WriteString(text.Paragraph("old: ", "     ", Build(c.Old)) + text.Paragraph("new: ", "     ", Build(c.New)) + "\n")
 	}
 	if len(c.Changes) > 0 {
-		writeCurves(&p, changeColumns, c.Changes, func(change Change) (results.Point, []string) { return change.Point, c.row(change) })
+		writeCurves(&p, c.columns(), c.Changes, func(change Change) (results.Point, []string) { return change.Point, c.row(change) })
 		fmt.Fprintf(&p, "%s\n\n", c.tally())
 	}
 	for _, l := range c.lists() {
@@ -126,6 +126,9 @@ func WriteHistory(w io.Writer, title string, days []results.Day, trends []Trend)
 		return t.Point, append(cells, drift, interval, fmt.Sprint(t.Workers), t.Variant)
 	})
 	p.say("", "Changes are from the first day, against the reference workload. The drift is that of a line through all days.")
+	if slices.ContainsFunc(trends, func(t Trend) bool { return t.OfTail }) {
+		p.say("", "Under a load they are raw changes of 1 over the p99, so a longer tail is a fall.")
+	}
 	if len(days) < enoughDays {
 		p.say("", "It takes three days to tell a drift from day-to-day variance.")
 	} else {

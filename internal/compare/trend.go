@@ -16,6 +16,8 @@ type Trend struct {
 	// Against names the reference workload, or is empty if some day lacks it.
 	Against string
 	Days    []TrendDay
+	// OfTail says that its ratios are of 1 over the p99 under a load, and not of the rate.
+	OfTail bool
 	// Drift is the rise of a straight line through the days, from the first to
 	// the last, as a ratio. It has an interval from three days on, taken from
 	// the days' scatter about the line.
@@ -40,8 +42,14 @@ func Trends(r *results.Result) (trends []Trend) {
 	points := gather(r).points
 	slices.SortStableFunc(points, func(a, b *pointRuns) int { return a.Workers - b.Workers })
 	for _, p := range points {
+		reference := p.reference()
+		if p.loaded() {
+			reference = nil
+		}
 		for _, variant := range p.variants {
-			trends = append(trends, trendOf(Cell{p.Point, variant}, p.rates[variant], p.reference()))
+			t := trendOf(Cell{p.Point, variant}, p.rates[variant], reference)
+			t.OfTail = p.loaded()
+			trends = append(trends, t)
 		}
 	}
 	return trends

@@ -171,7 +171,9 @@ func (j *judge) howToSettle() string {
 			changing++
 		}
 	}
-	switch {
+	switch why := j.whyNoTails(); {
+	case why != "":
+		return why
 	case changing > 0:
 		return fmt.Sprintf("In %d the rate is still changing: it depends on how long the work has run. Give both sides more --time.", changing)
 	case math.IsInf(more, 1) && !j.Paired:

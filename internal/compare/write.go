@@ -64,7 +64,12 @@ func (c *Comparison) row(change Change) []string {
 	} else if change.Relative {
 		against = "reference"
 	}
-	return []string{status, text.Percent(change.Value), interval, against, text.SI(change.OldRate), text.SI(change.NewRate), strconv.Itoa(change.Workers), change.Variant}
+	old, new := text.SI(change.OldRate), text.SI(change.NewRate)
+	if change.Tail != nil {
+		against = change.Tail.Figure
+		old, new = change.Tail.cells()
+	}
+	return []string{status, text.Percent(change.Value), interval, against, old, new, strconv.Itoa(change.Workers), change.Variant}
 }
 
 // unprovedGain reports a cell that passes, but that nobody would call the same.
@@ -125,7 +130,7 @@ func WriteMarkdown(w io.Writer, c *Comparison) error {
 	if c.hasSides() {
 		fmt.Fprintf(&b, "- Old: %s\n- New: %s\n\n", text.Markdown(Build(c.Old)), text.Markdown(Build(c.New)))
 	}
-	columns := append(slices.Clip(changeColumns), text.Left("point"))
+	columns := append(c.columns(), text.Left("point"))
 	notable, same := text.NewTable(columns...), text.NewTable(columns...)
 	for _, change := range c.Changes {
 		table := notable

@@ -23,6 +23,11 @@ func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
 			e.Counts = e.Counts[1:]
 		case harness.SwapScenario, harness.AddScenario:
 			e.Counts = []int{cpus}
+		case harness.FreezeScenario:
+			for _, workers := range e.Counts {
+				all = append(all, freezeExperiment("cores", workers))
+			}
+			continue
 		}
 		all = append(all, e)
 		if sockets > 1 {
@@ -30,6 +35,12 @@ func SelftestExperiments(cpus, sockets int) (all []results.Experiment) {
 		}
 	}
 	return all
+}
+
+// freezeExperiment gives each worker many arrivals in every freeze, and little to do.
+func freezeExperiment(place string, workers int) results.Experiment {
+	const each = 10_000
+	return results.Experiment{Scenario: harness.FreezeScenario, Places: []string{place}, Counts: []int{workers}, Arrivals: []string{fmt.Sprint(each * workers)}, Variants: []string{"frozen"}}
 }
 
 // Selftest sweeps the known answers within a time, and judges what the harness made
@@ -118,20 +129,24 @@ func (r *SelftestReport) Count(status SelfStatus) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Checks), func(c SelfCheck) bool { return c.Status != status }))
 }
 
-const tolerance = 0.05
+const tolerance, tailTolerance = 0.05, 0.1
+
+const tailMeaning = "a known freeze does not show in response times as it should, so --arrivals misstates tails; the machine's own stalls can do that, see atomstress doctor"
 
 var meanings = map[string]string{
-	"identical": "equal variants do not measure alike, so a sweep may name a winner that is none",
-	"slower":    "ratios are out of scale, so a sweep misstates every gain and loss",
-	"stalling":  "regular stalls are miscounted, so a sweep misjudges work that pauses to catch up",
-	"erratic":   "rare stalls are miscounted, so a sweep misjudges convoys and long waits",
-	"decaying":  "a sweep may report a rate that the work does not sustain",
-	"warming":   "a sweep may count start-up against work that runs well once warm",
-	"contended": "equal variants do not measure alike under contention, so a sweep may name a winner that is none",
-	"plain cas": "a contended compare-and-swap loop does not read as it does in a plain long loop, so the strategies' ratios are wrong",
-	"plain add": "a contended fetch-add does not read as it does in a plain long loop, so the strategies' ratios are wrong",
-	"ceiling":   "a lock was counted as taken more often than it can be, or far less, so rates of contended work are wrong",
-	"scaling":   "private work does not scale with the CPUs, so a bend in a curve may be the machine's and not the lock's; see atomstress doctor",
+	"identical":  "equal variants do not measure alike, so a sweep may name a winner that is none",
+	"slower":     "ratios are out of scale, so a sweep misstates every gain and loss",
+	"stalling":   "regular stalls are miscounted, so a sweep misjudges work that pauses to catch up",
+	"erratic":    "rare stalls are miscounted, so a sweep misjudges convoys and long waits",
+	"decaying":   "a sweep may report a rate that the work does not sustain",
+	"warming":    "a sweep may count start-up against work that runs well once warm",
+	"contended":  "equal variants do not measure alike under contention, so a sweep may name a winner that is none",
+	"plain cas":  "a contended compare-and-swap loop does not read as it does in a plain long loop, so the strategies' ratios are wrong",
+	"plain add":  "a contended fetch-add does not read as it does in a plain long loop, so the strategies' ratios are wrong",
+	"ceiling":    "a lock was counted as taken more often than it can be, or far less, so rates of contended work are wrong",
+	"tail p99":   tailMeaning,
+	"tail p99.9": tailMeaning,
+	"scaling":    "private work does not scale with the CPUs, so a bend in a curve may be the machine's and not the lock's; see atomstress doctor",
 }
 
 // JudgeSelftest holds a sweep of [SelftestExperiments] on so many CPUs to the known answers.
@@ -143,11 +158,7 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 			first := &p.Variants[0]
 			add := func(name, variant string, expected, least, most float64, measured analysis.Estimate, settled bool) {
 				again := results.Experiment{Scenario: curve.Scenario, Places: []string{curve.Place}, Counts: []int{p.Workers}, Variants: slices.Compact([]string{first.Variant, variant})}
-				c := SelfCheck{name, curve.Place, p.Workers, expected, least, most, measured, SelfOK, "", again}
-				if c.Status = c.judge(settled); c.Status != SelfOK {
-					c.Meaning = meanings[name]
-				}
-				r.Checks = append(r.Checks, c)
+				r.add(SelfCheck{name, curve.Place, p.Workers, expected, least, most, measured, SelfOK, "", again}, settled)
 			}
 			ratio := func(name, variant string, expected float64) {
 				if m := p.Variant(variant); m != nil {
@@ -178,8 +189,23 @@ func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 			}
 		}
 	}
+	for _, curve := range s.Loads {
+		for i, percentile := range analysis.Percentiles {
+			if known := harness.FrozenFor(percentile.Share); known > 0 {
+				measured := scaled(curve.Points[0].Variants[0].Times[0].At[i].Time, 1/float64(known))
+				r.add(SelfCheck{"tail " + percentile.Name, curve.Place, curve.Workers, 1, 1 - tailTolerance, 1 + tailTolerance, measured, SelfOK, "", freezeExperiment(curve.Place, curve.Workers)}, true)
+			}
+		}
+	}
 	r.Passed = len(r.Checks) > 0 && r.Count(SelfOK) == len(r.Checks)
 	return r
+}
+
+func (r *SelftestReport) add(c SelfCheck, settled bool) {
+	if c.Status = c.judge(settled); c.Status != SelfOK {
+		c.Meaning = meanings[c.Name]
+	}
+	r.Checks = append(r.Checks, c)
 }
 
 // judge fails a figure only if it is out of range and sure of itself. With dozens

@@ -8,6 +8,7 @@ import (
 
 	"github.com/atomstress/atomstress/analysis"
 	"github.com/atomstress/atomstress/internal/harness"
+	"github.com/atomstress/atomstress/internal/testutil"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -55,6 +56,11 @@ func madeUpSelftest(experiments []results.Experiment, runs int, estimator func(h
 				switch e.Scenario {
 				case harness.CeilingScenario:
 					add("held", 980)
+				case harness.FreezeScenario:
+					s := results.Series{Run: run, Point: point, Variant: "frozen", Ops: []uint64{2e4}, NS: []int64{1e9}}
+					scale := edit(s, 1) * edit(s, 1) * (1 + 0.002*random.NormFloat64())
+					s.Response = testutil.Response(2e4, func(share float64) float64 { return scale * float64(harness.FrozenFor(share)) })
+					r.Series = append(r.Series, s)
 				case harness.PairScenario:
 					add("first", 5e7)
 					add("second", 5e7)
@@ -87,7 +93,7 @@ func unedited(_ results.Series, rate float64) float64 { return rate }
 func truth(s harness.Shape, _ *rand.Rand) float64 { return s.Ratio }
 
 func TestALongLoopPasses(t *testing.T) {
-	if r := judged(longLoop, unedited); !r.Passed || r.Count(SelfOK) != 4*6+3+4+3+4 {
+	if r := judged(longLoop, unedited); !r.Passed || r.Count(SelfOK) != 4*6+3+4+3+4+3*2 {
 		t.Errorf("%+v", r)
 	}
 }
@@ -121,6 +127,18 @@ func TestEveryOtherCheckCanFail(t *testing.T) {
 		if r.Passed || !slices.Equal(failures(r), []string{name}) {
 			t.Errorf("with %s 8%% high: passed %v, with the failures %v", name, r.Passed, failures(r))
 		}
+	}
+}
+
+func TestATailThatHidesFreezesFails(t *testing.T) {
+	r := judged(truth, func(s results.Series, rate float64) float64 {
+		if s.Scenario == harness.FreezeScenario {
+			return 0.92 * rate
+		}
+		return rate
+	})
+	if r.Passed || !slices.Equal(failures(r), []string{"tail p99", "tail p99.9"}) {
+		t.Errorf("passed %v, with the failures %v", r.Passed, failures(r))
 	}
 }
 

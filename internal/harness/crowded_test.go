@@ -93,7 +93,7 @@ func (m *bigMachine) rates(t *testing.T, longest time.Duration) (rates []float64
 	timing.Slice = max(min(timing.Slice, longest), 3*quantum*time.Duration(m.crowd))
 	for run := 0; run < runs && err == nil; run++ {
 		fresh, _ := m.build()
-		e := Participant{fresh, timing}
+		e := Participant{Instance: fresh, Timing: timing}
 		_, phase := math.Modf(float64(run) * math.Phi)
 		var series []results.Series
 		if err = e.Warm(phase); err == nil {

@@ -19,9 +19,11 @@ type instance struct {
 	tenant  int
 	load    scenarios.Workload
 	members []member
-	// roles gives each worker's role, or is nil.
-	roles []string
-	total uint64
+	// roles gives each worker's role, or is nil. roleNames has each once.
+	roles, roleNames []string
+	// coupled says that some role waits for another. It is known only in a job with a load.
+	coupled bool
+	total   uint64
 	// timesWaits says that every worker can tell its waits from its other time.
 	timesWaits bool
 	// solo is how long one worker took over one operation, with the others at rest.
@@ -40,6 +42,7 @@ type member struct {
 func (c *pool) build(name string, roles []string, build func(shared scenarios.Memory) scenarios.Workload) (*instance, error) {
 	defer c.reportPanic()
 	l := &instance{pool: c, name: name, tenant: c.instances, roles: roles, members: make([]member, c.Workers)}
+	l.roleNames = slices.Compact(slices.Sorted(slices.Values(roles)))
 	c.instances++
 	l.enter(0)
 	load := build(c.memory(c.shared))

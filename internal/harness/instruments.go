@@ -108,7 +108,7 @@ func (r *running) profile(ops uint64) (_ *results.Profile, err error) {
 		if p.Latency, err = r.encodeLatency(""); r.roles != nil {
 			p.RoleLatency = map[string]string{}
 		}
-		for _, role := range r.roleNames() {
+		for _, role := range r.roleNames {
 			if err == nil {
 				p.RoleLatency[role], err = r.encodeLatency(role)
 			}

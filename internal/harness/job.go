@@ -48,6 +48,9 @@ func (s *server) start(job Job) error {
 		if err != nil {
 			return err
 		}
+		if job.Loaded {
+			built.tryRolesAlone()
+		}
 		built.plain, s.instances = plain, append(s.instances, built)
 	}
 	return nil

@@ -41,16 +41,27 @@ var Shapes = []Shape{
 // Hold is how long each operation of the ceiling scenario keeps all others out.
 const Hold = time.Millisecond
 
+// The freeze scenario does nothing, and cannot even do that for Freeze in every FreezePeriod.
+const Freeze, FreezePeriod = 5 * time.Millisecond, 50 * time.Millisecond
+
+// FrozenFor returns the time within which that share of the freeze scenario's operations are
+// done. One in ten is due in a freeze, at any moment of it alike, and waits for its end.
+func FrozenFor(share float64) time.Duration {
+	return max(0, Freeze-time.Duration((1-share)*float64(FreezePeriod)))
+}
+
 // The scenarios' names.
 const (
 	ShapesScenario  = "selftest-shapes"
 	CeilingScenario = "selftest-ceiling"
 	PairScenario    = "selftest-pair"
+	FreezeScenario  = "selftest-freeze"
 )
 
 // Scenarios returns the self-test's workloads, whose answers are known: the shapes,
 // a lock that cannot be taken more often than once a [Hold], two identical variants
-// that fight over a word, and such work in a plain loop beside the timed one.
+// that fight over a word, work that freezes, and contended work in a plain loop beside
+// the timed one.
 func Scenarios() []scenarios.Scenario {
 	shapes := scenarios.Scenario{Name: ShapesScenario, Purpose: "Private work at known rates"}
 	for _, s := range Shapes {
@@ -64,6 +75,9 @@ func Scenarios() []scenarios.Scenario {
 	}, {
 		Name: PairScenario, Purpose: "The same contended work twice", Yardstick: shapes.Yardstick,
 		Variants: []scenarios.Variant{{Name: "first", Build: buildContended}, {Name: "second", Build: buildContended}},
+	}, {
+		Name: FreezeScenario, Purpose: "Work that freezes at known times", Yardstick: shapes.Yardstick,
+		Variants: []scenarios.Variant{{Name: "frozen", Build: buildFreeze}},
 	}, wordScenario(SwapScenario, shapes.Yardstick), wordScenario(AddScenario, shapes.Yardstick)}
 }
 
@@ -124,6 +138,31 @@ func buildCeiling(env *scenarios.Env) scenarios.Workload {
 	return scenarios.Workload{
 		Start: func(*scenarios.Worker) scenarios.Batch { return batch },
 		Check: func(ops uint64) error { return sameCount(l.taken, ops) },
+	}
+}
+
+func buildFreeze(env *scenarios.Env) scenarios.Workload {
+	counts := make([]*uint64, env.Workers)
+	return scenarios.Workload{
+		Start: func(w *scenarios.Worker) scenarios.Batch {
+			done := scenarios.Private[uint64](w)
+			counts[w.ID] = done
+			return func(n int) {
+				for range n {
+					for now()%FreezePeriod < Freeze {
+						atomics.Pause()
+					}
+					*done++
+				}
+			}
+		},
+		Check: func(ops uint64) error {
+			var done uint64
+			for _, count := range counts {
+				done += *count
+			}
+			return sameCount(done, ops)
+		},
 	}
 }
 

@@ -22,6 +22,8 @@ type Order struct {
 	Stagger time.Duration `json:"stagger,omitempty"`
 	// Solo leaves out all workers but one, or one of each role.
 	Solo bool `json:"solo,omitempty"`
+	// Load, if it has a rate, says when operations are due.
+	Load Load `json:"load,omitzero"`
 }
 
 // End is when the workers stop starting batches. Times count from the moment at

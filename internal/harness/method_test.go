@@ -167,7 +167,7 @@ func TestAPauseSpoilsATrialRunAndNotAWarmUp(t *testing.T) {
 	if _, err := (Trial{Workers: 1, Watch: time.Second}).Run(instance); !errors.Is(err, ErrPaused) {
 		t.Errorf("the trial run gave %v", err)
 	}
-	if err := (Participant{instance, results.Timing{WarmUp: time.Millisecond, WarmUpOps: 40}}).Warm(0); err != nil || instance.slices != 5 {
+	if err := (Participant{Instance: instance, Timing: results.Timing{WarmUp: time.Millisecond, WarmUpOps: 40}}).Warm(0); err != nil || instance.slices != 5 {
 		t.Errorf("warming up took until slice %d: %v", instance.slices, err)
 	}
 }

@@ -28,6 +28,8 @@ type Outcome struct {
 	Loss   Loss `json:"loss,omitzero"`
 	Paused bool `json:"paused,omitempty"`
 
+	// Response is nil unless the slice had a [Load].
+	Response *results.Response `json:"response,omitempty"`
 	// Profile holds what a slice that is not [Timed] recorded.
 	Profile *results.Profile `json:"profile,omitempty"`
 }

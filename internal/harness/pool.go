@@ -30,6 +30,8 @@ type PoolConfig struct {
 	// TimerSlack, if set, is the usual slack, which the child's threads take in place
 	// of the [MonitorSlack] with which it is started.
 	TimerSlack time.Duration `json:"timer_slack"`
+	// Rationed says that a quota cannot keep all the workers busy.
+	Rationed bool `json:"rationed,omitempty"`
 	// Patience is how long nothing may progress, beyond what a slow workload
 	// explains, before that is a hang.
 	Patience time.Duration `json:"patience"`

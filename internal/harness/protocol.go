@@ -35,6 +35,8 @@ type Job struct {
 	Instrumented bool     `json:"instrumented,omitempty"`
 	Seed         uint64   `json:"seed"`
 	Calibration  float64  `json:"calibration"`
+	// Loaded says that slices may have a [Load].
+	Loaded bool `json:"loaded,omitempty"`
 }
 
 // Variant is one workload of a job.
@@ -74,6 +76,8 @@ type Offer struct {
 	Tool      results.Tool    `json:"tool"`
 	Race      bool            `json:"race,omitempty"`
 	Scenarios map[string]Menu `json:"scenarios"`
+	// Loads says that it heeds the [Load] of an order.
+	Loads bool `json:"loads,omitempty"`
 }
 
 // Menu is what a build can measure of one scenario.

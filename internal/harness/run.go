@@ -11,6 +11,8 @@ import (
 type Participant struct {
 	Instance
 	results.Timing
+	// Load is the operations a second to offer it in the rounds, or zero to run it flat out.
+	Load float64
 }
 
 // Warm brings the instance to its steady state, and then a part of its cycle further,
@@ -28,6 +30,16 @@ func (e Participant) Warm(phase float64) error {
 		}
 	}
 	return nil
+}
+
+// order is that for its slice of a round. Under a load the lead varies with the round's seed,
+// so that the windows do not keep step with a freeze that comes by the clock.
+func (e Participant) order(seed uint64) Order {
+	if e.Load == 0 {
+		return Order{Lead: e.Lead, Length: e.Slice}
+	}
+	lead := max(e.Lead, ShortestLead)
+	return Order{Lead: lead/2 + time.Duration(seed%uint64(lead)), Length: e.Slice, Load: Load{e.Load, seed}}
 }
 
 // Run is one run of one point: rounds of one slice of each participant.
@@ -80,7 +92,11 @@ func (r Run) Measure(participants []Participant) ([]results.Series, error) {
 	kept := undisturbed(rounds)
 	series := make([]results.Series, len(participants))
 	for i, e := range participants {
-		series[i] = seriesOf(kept, i, r.Workers, e.Timing)
+		if e.Load > 0 {
+			series[i] = loadedSeries(kept, i, r.Workers, e.Load)
+		} else {
+			series[i] = seriesOf(kept, i, r.Workers, e.Timing)
+		}
 		series[i].Timing, series[i].SetAside = e.Timing, paused+len(rounds)-len(kept)
 	}
 	return series, nil
@@ -89,9 +105,12 @@ func (r Run) Measure(participants []Participant) ([]results.Series, error) {
 // round runs the participants in a new order. It is not whole if there was a pause.
 func (r Run) round(participants []Participant) (_ round, whole bool, err error) {
 	outcomes := make(round, len(participants))
+	var seed uint64
+	if participants[0].Load > 0 {
+		seed = r.Random.Uint64()
+	}
 	for _, i := range r.order(len(participants)) {
-		e := participants[i]
-		if outcomes[i], err = e.Run(Order{Lead: e.Lead, Length: e.Slice}); err != nil || outcomes[i].Paused {
+		if outcomes[i], err = participants[i].Run(participants[i].order(seed)); err != nil || outcomes[i].Paused {
 			return nil, false, err
 		}
 	}

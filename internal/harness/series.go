@@ -42,7 +42,6 @@ func seriesOf(rounds []round, participant, workers int, timing results.Timing) (
 	var idle, early, late []float64
 	var instance []float64
 	uneven := 0.0
-	lost := map[string]float64{}
 	for _, r := range rounds {
 		o := &r[participant]
 		s.Ops, s.NS, idle = append(s.Ops, o.Ops), append(s.NS, int64(o.Time)), append(idle, float64(o.Idle))
@@ -50,7 +49,6 @@ func seriesOf(rounds []round, participant, workers int, timing results.Timing) (
 		early, late, instance = append(early, a), append(late, b), append(instance, a, b)
 		// Either half may hold one more operation of each worker, or one more cycle.
 		uneven += float64(workers) + (a+b)*float64(timing.Cycle)/float64(max(1, timing.Slice))
-		lost[o.Loss.Cause] += o.Loss.Share / float64(len(rounds))
 		for role, ops := range o.Roles {
 			if s.Roles == nil {
 				s.Roles = map[string]float64{}
@@ -62,13 +60,24 @@ func seriesOf(rounds []round, participant, workers int, timing results.Timing) (
 	s.Idle = int(middle)
 	s.Ramp = growth(early, late, uneven)
 	s.Trend = growth(instance[:len(rounds)], instance[len(rounds):], uneven/float64(len(rounds)))
+	s.Doubts = lossDoubts(rounds, participant)
+	return s
+}
+
+// lossDoubts names the causes of more loss than is tolerated.
+func lossDoubts(rounds []round, participant int) (doubts []string) {
+	lost := map[string]float64{}
+	for _, r := range rounds {
+		loss := r[participant].Loss
+		lost[loss.Cause] += loss.Share / float64(len(rounds))
+	}
 	for cause, share := range lost {
 		if share > tolerated {
-			s.Doubts = append(s.Doubts, cause)
+			doubts = append(doubts, cause)
 		}
 	}
-	slices.Sort(s.Doubts)
-	return s
+	slices.Sort(doubts)
+	return doubts
 }
 
 // growth is the later operations over the earlier, less so many as may be only an

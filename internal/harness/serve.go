@@ -103,7 +103,7 @@ func (s *server) finish() (reply Reply, err error) {
 
 // Describe returns what this build offers of c.
 func Describe(c plan.Catalog) *Offer {
-	offer := &Offer{Tool: Tool(), Race: Race(), Scenarios: map[string]Menu{}}
+	offer := &Offer{Tool: Tool(), Race: Race(), Loads: true, Scenarios: map[string]Menu{}}
 	offer.Tool.Shapes = disasm.Summary()
 	for _, s := range c {
 		offer.Scenarios[s.Name] = Menu{plan.VariantNames(s), plan.ParamNames(s), s.Yardstick.Name}

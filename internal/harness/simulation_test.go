@@ -125,7 +125,7 @@ func (m *simMachine) sweep(s shape, each time.Duration) (*analysis.Measurement, 
 		participants := make([]Participant, len(shapes))
 		for i, s := range shapes {
 			timings[i].Slice = length
-			participants[i] = Participant{m.build(s), timings[i]}
+			participants[i] = Participant{Instance: m.build(s), Timing: timings[i]}
 			_, phase := math.Modf(offset + float64(run)*math.Phi)
 			if err := participants[i].Warm(phase); err != nil {
 				return nil, results.Timing{}, err

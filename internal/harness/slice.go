@@ -3,7 +3,6 @@ package harness
 import (
 	"errors"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -49,7 +48,7 @@ func (l *instance) Run(order Order) (o Outcome, err error) {
 func (l *instance) runTimed(order Order) (o Outcome, err error) {
 	c, taking := l.pool, l.pool.Workers
 	if order.Solo {
-		taking = max(1, len(l.roleNames())) // The first workers each have a different role.
+		taking = max(1, len(l.roleNames)) // The first workers each have a different role.
 	}
 	r := &running{instance: l, order: order, tallies: make([]tally, taking), losses: make([]Loss, taking), rest: func() {}}
 	if r.batching = c.batching; order.Solo {
@@ -61,6 +60,9 @@ func (l *instance) runTimed(order Order) (o Outcome, err error) {
 		for _, m := range l.members {
 			m.Rest = rest
 		}
+	}
+	if order.Load.Rate > 0 {
+		r.loaded = c.newLoaded()
 	}
 	r.instruments = c.instrumentsFor(order.Mode)
 	heap := c.heap()
@@ -79,11 +81,12 @@ func (l *instance) runTimed(order Order) (o Outcome, err error) {
 			o.Roles[l.roles[id]] += r.tallies[id].total
 		}
 	}
+	if r.loaded != nil {
+		o.Response = r.response()
+	}
 	o.Profile, err = r.profile(o.Total)
 	return o, err
 }
-
-func (l *instance) roleNames() []string { return slices.Compact(slices.Sorted(slices.Values(l.roles))) }
 
 // running is a slice under way. It has a tally and a loss for each worker that takes part.
 type running struct {
@@ -93,6 +96,8 @@ type running struct {
 	order   Order
 	tallies []tally
 	losses  []Loss
+	// loaded is nil if the workers run flat out.
+	loaded *loaded
 	// rest tells workers that wait for others to give up.
 	rest func()
 }
@@ -122,6 +127,10 @@ func (r *running) work(w *worker) {
 		n, m.Undone = n-min(n, max(0, m.Undone)), 0
 		return n
 	}
+	var responder *realResponder
+	if r.loaded != nil {
+		responder = r.responderFor(w)
+	}
 	start := c.startTogether(len(r.tallies))
 	var before sys.Service
 	var known bool
@@ -132,7 +141,12 @@ func (r *running) work(w *worker) {
 	for now() < start {
 	}
 	read := r.meter(w.id)
-	t := r.run(order, func() time.Duration { return now() - start }, batch)
+	var t tally
+	if responder != nil {
+		t = responder.run(order, start)
+	} else {
+		t = r.run(order, func() time.Duration { return now() - start }, batch)
+	}
 	r.rest()
 	read()
 	after, _ := sys.Thread()

@@ -25,6 +25,8 @@ type Trial struct {
 	// Watch is the length of the plain loop with which it starts. Following up
 	// a change of rate can take twice as long again.
 	Watch time.Duration
+	// Load is the operations a second that the runs will offer, if any.
+	Load float64
 	// Fresh builds the same workload once more.
 	Fresh func() (Instance, error)
 }
@@ -37,8 +39,15 @@ func (p Trial) Run(instance Instance) (results.Timing, error) {
 		return results.Timing{}, err
 	}
 	timing := p.fromCosts(long)
-	if err := p.allowForStalls(&timing, instance, long); err != nil {
-		return timing, err
+	seen := long
+	if p.Crowd > 1 {
+		// Workers that share a CPU also stall whenever it is another's. One alone does not.
+		if seen, err = instance.Run(Order{Length: p.Watch / 2, Solo: true}); err != nil {
+			return timing, err
+		}
+	}
+	if p.allowForStalls(&timing, seen); p.Load > 0 {
+		p.allowForLoad(&timing, long, seen)
 	}
 	all := stretches(&long.Timeline, p.Watch, p.Workers)
 	last := all[len(all)-1]
@@ -47,7 +56,7 @@ func (p Trial) Run(instance Instance) (results.Timing, error) {
 		return timing, nil
 	}
 	if again, err := p.recursAfterRest(instance, suspects[0], last); err != nil || again {
-		timing.Lead, timing.Change = p.leadFor(suspects, last), math.Exp(last.over(suspects[0]))
+		timing.Lead, timing.Change = max(timing.Lead, p.leadFor(suspects, last)), math.Exp(last.over(suspects[0]))
 		timing.Slice = max(timing.Slice, 2*timing.Lead)
 		return timing, err
 	}
@@ -77,20 +86,12 @@ func (p Trial) fromCosts(long Outcome) results.Timing {
 
 // allowForStalls makes slices long against the workload's stalls, and spreads the
 // runs over their cycle.
-func (p Trial) allowForStalls(t *results.Timing, old Instance, seen Outcome) (err error) {
+func (p Trial) allowForStalls(t *results.Timing, seen Outcome) {
 	const leastShare = 0.03
-	crowd, workers := max(1, p.Crowd), p.Workers
-	if crowd > 1 {
-		// Workers that share a CPU also stall whenever it is another's. One alone does not.
-		if seen, err = old.Run(Order{Length: p.Watch / 2, Solo: true}); err != nil {
-			return err
-		}
-		workers = max(1, len(seen.Roles))
-	}
-	share := seen.Stalls.Seconds / (float64(workers) * seen.Time.Seconds())
+	crowd, share := max(1, p.Crowd), p.stalledShare(seen)
 	// Work that always stalls is merely slow.
 	if share <= leastShare+seen.Loss.Share || 2*seen.Stalls.Count >= seen.Total {
-		return nil
+		return
 	}
 	stall := float64(seen.Stalls.typical()) * float64(crowd)
 	// A slice starts with nobody stalled, which must be a small part of it.
@@ -99,7 +100,15 @@ func (p Trial) allowForStalls(t *results.Timing, old Instance, seen Outcome) (er
 	if t.Cycle = max(t.Cycle, cycle); crowd > 1 {
 		t.Stagger = cycle
 	}
-	return nil
+}
+
+// stalledShare is the part of their time that the workers of a slice spent in stalls.
+func (p Trial) stalledShare(seen Outcome) float64 {
+	workers := p.Workers
+	if p.Crowd > 1 {
+		workers = max(1, len(seen.Roles))
+	}
+	return seen.Stalls.Seconds / (float64(workers) * seen.Time.Seconds())
 }
 
 // recursAfterRest reports whether an old instance goes through its first stretch

@@ -15,6 +15,8 @@ type worker struct {
 	progress *atomic.Uint32
 	// busy is set during a task.
 	busy atomic.Bool
+	// times counts its reads and its writes in the last slice with a load.
+	times *[2]buckets
 	// cpu is where the last task ended.
 	cpu int
 	_   [sys.LineSize]byte

@@ -20,6 +20,8 @@ type Overrides struct {
 	Places  []string
 	Mems    []string
 	Sched   string
+	// Arrivals holds loads, and ranges of them.
+	Arrivals []string
 }
 
 // apply returns the changed experiments. A variant or parameter goes to the
@@ -96,6 +98,9 @@ func (o Overrides) applyAxes(e *results.Experiment) {
 	}
 	if len(o.Mems) > 0 {
 		e.Mems = trimmed(o.Mems)
+	}
+	if len(o.Arrivals) > 0 {
+		e.Arrivals = o.Arrivals
 	}
 	if o.Sched != "" {
 		e.Sched = o.Sched

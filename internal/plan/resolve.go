@@ -44,6 +44,9 @@ func Resolve(p *results.Plan, c Catalog, m *machine.Machine, cpuBudget int) erro
 		if err := resolveWorkload(e, s); err != nil {
 			return err
 		}
+		if err := resolveLoads(e, s, cpuBudget); err != nil {
+			return err
+		}
 		if err := resolveAxes(e, s, m, cpuBudget); err != nil {
 			return err
 		}
@@ -58,7 +61,7 @@ func checkSize(p results.Plan) error {
 	series := 0.0
 	for _, e := range p.Experiments {
 		size := float64(cmp.Or(p.Runs, MinRuns)) * float64(len(e.Variants)+1) * float64(len(e.Counts)*len(e.Places)*len(e.Mems))
-		for _, values := range e.Params {
+		for _, values := range e.Axes() {
 			size *= float64(len(values))
 		}
 		series += size

@@ -50,6 +50,9 @@ func Bench(w io.Writer, s *analysis.Summary) error {
 			}
 		}
 	}
+	if err := benchLoads(writer, line, s); err != nil {
+		return err
+	}
 	_, err := out.WriteTo(w)
 	return err
 }

@@ -38,6 +38,9 @@ func Brief(w io.Writer, s *analysis.Summary, most int) error {
 		lines, findings = append(lines, paragraph...), append(findings, f)
 	}
 	out := strings.Join(lines, "\n") + "\n"
+	if len(curves) == 0 && len(s.Loads) > 0 {
+		out += briefLoads(s.Loads, most-len(lines))
+	}
 	if len(curves) > 0 {
 		compact, cells := compactTable(tellingCurves(curves, findings, most-frame-len(lines)), findings, s.Header.Machine.CPUs)
 		out += "\n" + compact.String() + briefKey + "\n"

@@ -47,12 +47,14 @@ func CSV(w io.Writer, s *analysis.Summary) error {
 					}
 					row = append(row, cell)
 				}
-				row = append(row, string(m.Latency))
-				for i := range row {
-					row[i] = text.Cell(row[i]) // no figure here is negative
-				}
-				rows = append(rows, row)
+				rows = append(rows, append(row, string(m.Latency)))
 			}
+		}
+	}
+	rows = withLoadRows(rows, s)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = text.Cell(row[i]) // no figure here is negative
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)

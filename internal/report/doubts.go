@@ -33,6 +33,18 @@ func Doubts(s *analysis.Summary) string {
 			points, setAside = points+1, setAside+rounds
 		}
 	}
+	for _, c := range s.Loads {
+		for _, p := range c.Points {
+			var here []string
+			for _, r := range p.Variants {
+				here = append(here, doubtTexts(r)...)
+			}
+			for _, doubt := range slices.Compact(slices.Sorted(slices.Values(here))) {
+				counts[doubt]++
+			}
+			points, setAside = points+1, setAside+p.Variants[0].SetAside
+		}
+	}
 	var phrases []string
 	if setAside > 0 {
 		phrases = append(phrases, text.Count(setAside, "disturbed round")+" left out")

@@ -42,11 +42,17 @@ type result struct {
 	// Replay is empty if the result records no plan.
 	Replay string
 	Curves []curve
+	Loads  []loadCurve
 }
 
 type curve struct {
 	Title                      string
 	Throughput, Roles, Metrics table
+}
+
+type loadCurve struct {
+	Title  string
+	Tables []table
 }
 
 type comparison struct {
@@ -105,6 +111,9 @@ func describe(s *analysis.Summary) result {
 			r.Curves = append(r.Curves, curve{c.Title, throughputTable(c), roleTable(c), metricTable(s, c)})
 		}
 	}
+	for _, c := range s.Loads {
+		r.Loads = append(r.Loads, loadCurve{c.Title, responseTables(c)})
+	}
 	return r
 }
 
@@ -113,7 +122,7 @@ func (p *page) draw(summaries []*analysis.Summary) (err error) {
 	for i, s := range summaries {
 		sizes[i] = s.Header.Machine.CPUs
 	}
-	o := plots.Options{Format: "svg", PerCPU: slices.Min(sizes) > 0 && slices.Min(sizes) < slices.Max(sizes)}
+	o := plots.Options{Format: "svg", PerCPU: len(summaries[0].Curves) > 0 && slices.Min(sizes) > 0 && slices.Min(sizes) < slices.Max(sizes)}
 	if p.Figures, err = plots.Draw(summaries, o); err != nil {
 		return err
 	}

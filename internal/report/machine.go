@@ -86,6 +86,10 @@ func sweepCommands(plan results.Plan) (commands []string) {
 		for i, n := range e.Counts {
 			counts[i] = fmt.Sprint(n)
 		}
+		flag("--arrivals", e.Arrivals...)
+		if plan.MaxP99 > 0 {
+			flag("--max-p99", plan.MaxP99.String())
+		}
 		flag("--workers", counts...)
 		flag("--place", e.Places...)
 		flag("--mem", e.Mems...)

@@ -37,6 +37,12 @@ func Markdown(w io.Writer, s *analysis.Summary) error {
 			b.WriteString("</details>\n\n")
 		}
 	}
+	for _, c := range s.Loads {
+		fmt.Fprintf(&b, "## %s\n\n", text.Markdown(c.Title))
+		for _, t := range responseTables(c) {
+			t.writeMarkdown(&b)
+		}
+	}
 	fmt.Fprintf(&b, "%s\n\n", text.Markdown(key(s)))
 	if machine := machines(s); len(machine.Rows) > 0 {
 		fmt.Fprintf(&b, "## Machine\n\n%s\n", machine.Markdown())

@@ -22,6 +22,12 @@ func Table(w io.Writer, s *analysis.Summary) error {
 			roles.writeText(&b)
 		}
 	}
+	for _, c := range s.Loads {
+		b.WriteString(text.Paragraph("", "  ", c.Title))
+		for _, t := range responseTables(c) {
+			t.writeText(&b)
+		}
+	}
 	if b.Len() > 0 {
 		b.WriteString(text.Paragraph("", "", key(s)) + "\n")
 	}

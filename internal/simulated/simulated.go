@@ -125,7 +125,7 @@ func (c *child) describe() harness.Reply {
 	if err != nil {
 		return harness.Reply{Error: err.Error()}
 	}
-	offer := &harness.Offer{Tool: results.Tool{Version: "simulated", Harness: harness.Version, Binary: "simulated" + c.program}, Scenarios: map[string]harness.Menu{}}
+	offer := &harness.Offer{Tool: results.Tool{Version: "simulated", Harness: harness.Version, Binary: "simulated" + c.program}, Scenarios: map[string]harness.Menu{}, Loads: true}
 	for _, s := range catalog {
 		offer.Scenarios[s.Name] = harness.Menu{Variants: plan.VariantNames(s), Params: plan.ParamNames(s), Yardstick: s.Yardstick.Name}
 	}
@@ -153,6 +153,16 @@ func (c *child) run(slice harness.Slice) *harness.Outcome {
 	o := &harness.Outcome{Ops: uint64(ops), Total: uint64(ops), Time: slice.Length}
 	for bin := range o.Timeline {
 		o.Timeline[bin] = ops / harness.Bins
+	}
+	if load := slice.Load.Rate; load > 0 {
+		// Each worker is a queue with exponential service, whose response times are exponential too.
+		rate := ops / slice.Length.Seconds()
+		mean := 1e9 * float64(w.Workers) / max(rate-load, float64(w.Workers)/slice.Length.Seconds())
+		o.Ops = uint64(min(load, rate) * slice.Length.Seconds())
+		o.Response = testutil.Response(uint64(load*slice.Length.Seconds()), func(share float64) float64 { return -mean * math.Log1p(-share) })
+		if load >= rate {
+			o.Response.Behind, c.Elapsed = 1, c.Elapsed+slice.End()
+		}
 	}
 	switch slice.Mode {
 	case harness.Metered:
