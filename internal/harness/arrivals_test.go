@@ -43,9 +43,9 @@ func (q *queue) caughtUp()          { q.caught = true }
 func (q *queue) allCaughtUp() bool  { return q.caught }
 func (q *queue) unserved() *buckets { return &q.times }
 
-// Run starts every slice at the same phase of the wall clock, long after the last.
+// Run starts each slice long after the last.
 func (q *queue) Run(o Order) (Outcome, error) {
-	q.clock = q.clock.Truncate(time.Second) + 2*time.Second
+	q.clock += time.Second + Freeze
 	q.start, q.times, q.caught = q.clock, buckets{}, false
 	outcome := combine(o, []tally{respond(o, o.Load.stream(0, 1, 0, 1), q)})
 	outcome.Response = &results.Response{Times: map[string]results.Histogram{"": results.HistogramOf(q.times[:])}, Slices: 1}
@@ -111,11 +111,11 @@ func TestResponseTimesAreThoseOfAnMD1Queue(t *testing.T) {
 }
 
 func TestAFreezeByTheClockDelaysAllThatArriveInIt(t *testing.T) {
-	// With the longer period, windows that all began at one phase would hold no freeze or too many.
+	// Slices with equal leads would keep step with the longest period, and never hold a freeze.
 	for _, period := range []time.Duration{FreezePeriod, 20 * time.Millisecond, 125 * time.Millisecond} {
 		r := (&queue{load: 20_000, done: func(_ int, start time.Duration) time.Duration {
 			return max(start, start.Truncate(period)+Freeze) + 100
-		}}).measure(t, 100)
+		}}).measure(t, 300)
 		for _, share := range []float64{0.99, 0.999} {
 			wantQuantile(t, r, share, Freeze-time.Duration((1-share)*float64(period)))
 		}
