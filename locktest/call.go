@@ -51,14 +51,14 @@ func (c *Call) Tried(succeeded bool) {
 	c.gaveUp = !succeeded
 }
 
-func invoke[T any](op func(T, *Call), object T, c *Call) {
+func (o object) call(c *Call) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.abort = fmt.Sprintf("panicked: %v\n%s", cause, panicStack())
 		}
 	}()
 	c.abort = "ended its goroutine, as t.Fatal does"
-	op(object, c)
+	o(c)
 	c.abort = ""
 }
 

@@ -34,7 +34,7 @@ func (h history) overlapped(c *Call) bool {
 }
 
 // judge is [spec.finish] for a history whose calls have all returned.
-func (s *spec[T]) judge(h history) (failure string, needed program) {
+func (s *spec) judge(h history) (failure string, needed program) {
 	gaveUp := func(c *Call) bool { return c.gaveUp }
 	found := s.search(h, gaveUp)
 	if found.complete {
@@ -71,7 +71,7 @@ const mustRepeat = ".\nResults must not depend on chance, time or earlier object
 
 // unsteady looks for a call of p whose result is not the same each time, or is changed
 // by the calls after it.
-func (s *spec[T]) unsteady(p program) string {
+func (s *spec) unsteady(p program) string {
 	whole := s.alone(p)
 	for i := 0; i < len(p) && whole[i].abort == ""; i++ {
 		if again := &s.alone(p[:i+1])[i]; !again.agrees(&whole[i]) {
@@ -84,13 +84,13 @@ func (s *spec[T]) unsteady(p program) string {
 // search looks for an order of a history's calls that keeps each after those that had
 // ended when it began, and that gives the same results. An object cannot be copied, so
 // going back means making a new one and repeating the calls.
-type search[T any] struct {
-	*spec[T]
+type search struct {
+	*spec
 	// calls are in the order in which they ended, which most often fits.
 	calls []*Call
 	order program
 	// object has had the calls of order, unless it is stale.
-	object T
+	object object
 	stale  bool
 
 	complete bool
@@ -100,8 +100,8 @@ type search[T any] struct {
 }
 
 // search leaves out the excused calls that overlapped another.
-func (s *spec[T]) search(h history, excused func(*Call) bool) *search[T] {
-	found := &search[T]{spec: s, stale: true}
+func (s *spec) search(h history, excused func(*Call) bool) *search {
+	found := &search{spec: s, stale: true}
 	for i := range h {
 		if c := &h[i]; !excused(c) || !h.overlapped(c) {
 			found.calls = append(found.calls, c)
@@ -113,7 +113,7 @@ func (s *spec[T]) search(h history, excused func(*Call) bool) *search[T] {
 }
 
 // extend has a bit in placed for each call that is in the order.
-func (s *search[T]) extend(placed uint64) bool {
+func (s *search) extend(placed uint64) bool {
 	firstEnd := int64(math.MaxInt64)
 	for i, want := range s.calls {
 		if placed&(1<<i) != 0 || want.begin > firstEnd {
@@ -134,15 +134,15 @@ func (s *search[T]) extend(placed uint64) bool {
 }
 
 // next makes a call after those of the order.
-func (s *search[T]) next(step step) *Call {
+func (s *search) next(step step) *Call {
 	if s.stale {
 		s.object, s.stale = s.newObject(), false
 		for _, earlier := range s.order {
-			invoke(s.ops[earlier.op], s.object, &Call{step: earlier})
+			s.object.call(&Call{step: earlier})
 		}
 	}
 	c := &Call{step: step}
-	invoke(s.ops[step.op], s.object, c)
+	s.object.call(c)
 	return c
 }
 

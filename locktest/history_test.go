@@ -12,7 +12,11 @@ import (
 )
 
 // fifo is a queue for one goroutine.
-var fifo = &spec[*[]int]{func() *[]int { return new([]int) }, Ops[*[]int]{
+var fifo = specOf(newFIFO, fifoOps)
+
+func newFIFO() *[]int { return new([]int) }
+
+var fifoOps = Ops[*[]int]{
 	"Put": func(q *[]int, c *Call) { *q = append(*q, c.Value()) },
 	"Take": func(q *[]int, c *Call) {
 		if len(*q) == 0 {
@@ -22,7 +26,7 @@ var fifo = &spec[*[]int]{func() *[]int { return new([]int) }, Ops[*[]int]{
 		c.Returns((*q)[0], true)
 		*q = (*q)[1:]
 	},
-}, []string{"Put", "Take"}}
+}
 
 func put(column, value int, begin, end int64) Call {
 	return Call{step: step{column: column, op: "Put", value: value}, arguments: []int{value}, begin: begin, end: end}
@@ -98,9 +102,9 @@ func TestTheSearchAgreesWithTryingEveryOrder(t *testing.T) {
 }
 
 func TestTheSurveyTellsWritersFromObservers(t *testing.T) {
-	ops := maps.Clone(fifo.ops)
+	ops := maps.Clone(fifoOps)
 	ops["Len"] = func(q *[]int, c *Call) { c.Returns(len(*q)) }
-	m, failure := (&spec[*[]int]{fifo.newObject, ops, []string{"Len", "Put", "Take"}}).survey()
+	m, failure := specOf(newFIFO, ops).survey()
 	if got := fmt.Sprint(m.writers, m.fillers, m.observers, failure); got != "[Put Take] [Put] [Len Take]" {
 		t.Error(got)
 	}

@@ -39,34 +39,44 @@ type Ops[T any] map[string]func(object T, c *Call)
 func Linearizable[T any](t testing.TB, newObject func() T, ops Ops[T], options ...Option) {
 	t.Helper()
 	c, err := configure(t, options)
-	s := &spec[T]{newObject, ops, slices.Sorted(maps.Keys(ops))}
 	if err != nil {
 		t.Errorf("locktest: %v", err)
 	} else if e, ok := t.(torture.Explorer); ok {
+		var s *spec
+		e.ExploreQuietly(func() { s = specOf(newObject, ops) })
 		s.explore(e, t.Name(), c)
 	} else {
-		c.judge(t, func(ctx context.Context) (*torture.Report, error) { return s.stress(ctx, c) })
+		c.judge(t, func(ctx context.Context) (*torture.Report, error) { return specOf(newObject, ops).stress(ctx, c) })
 	}
 }
 
-// spec is what the caller of [Linearizable] supplied.
-type spec[T any] struct {
-	newObject func() T
-	ops       Ops[T]
+// spec is what the caller of [Linearizable] supplied. It is not generic, since generic
+// code is compiled with the user's, and the explorer would check its every access for races.
+type spec struct {
 	names     []string
+	newObject func() object
+}
+
+// object makes calls of one of the user's objects.
+type object func(*Call)
+
+func specOf[T any](newObject func() T, ops Ops[T]) *spec {
+	return &spec{slices.Sorted(maps.Keys(ops)), func() object {
+		o := newObject()
+		return func(c *Call) { ops[c.op](o, c) }
+	}}
 }
 
 // execution is one run of a program.
-type execution[T any] struct {
-	*spec[T]
-	object  T
+type execution struct {
+	object  object
 	calls   history
 	clock   clock
 	meeting torture.Meeting
 }
 
-func (s *spec[T]) newExecution(p program) *execution[T] {
-	r := &execution[T]{spec: s, object: s.newObject(), calls: make(history, len(p))}
+func (s *spec) newExecution(p program) *execution {
+	r := &execution{object: s.newObject(), calls: make(history, len(p))}
 	for i, step := range p {
 		r.calls[i].step = step
 	}
@@ -83,9 +93,6 @@ type clock struct {
 }
 
 // now neither orders the goroutines nor races, as far as a race detector can tell.
-//
-//go:norace
-//go:noinline
 func (c *clock) now() int64 {
 	if !c.explored {
 		return torture.Tick(&c.ticks)
@@ -95,18 +102,17 @@ func (c *clock) now() int64 {
 }
 
 // perform makes the calls of one column, and returns the one that aborted, if any.
-func (r *execution[T]) perform(column int) *Call {
+func (r *execution) perform(column int) *Call {
 	for i := range r.calls {
 		c := &r.calls[i]
 		if c.column != column {
 			continue
 		}
-		op := r.ops[c.op]
 		if r.clock.explored && column > before {
 			runtime.Gosched() // so that the search has the call begin both before and after each other step
 		}
 		c.begin = r.clock.now()
-		invoke(op, r.object, c)
+		r.object.call(c)
 		if c.end = r.clock.now(); c.abort != "" {
 			return c
 		}
@@ -115,12 +121,12 @@ func (r *execution[T]) perform(column int) *Call {
 }
 
 // alone makes calls in the order given, on a new object, until one aborts.
-func (s *spec[T]) alone(p program) history {
+func (s *spec) alone(p program) history {
 	object, h := s.newObject(), make(history, len(p))
 	for i, step := range p {
 		h[i] = Call{step: step, begin: int64(2*i + 1), end: int64(2*i + 2)}
 		h[i].column = before
-		if invoke(s.ops[step.op], object, &h[i]); h[i].abort != "" {
+		if object.call(&h[i]); h[i].abort != "" {
 			break
 		}
 	}
@@ -129,7 +135,7 @@ func (s *spec[T]) alone(p program) history {
 
 // finish makes a run's last calls and judges it. If it failed by its concurrency, the
 // program is returned too, less any last calls that the failure did not need.
-func (s *spec[T]) finish(r *execution[T]) (failure string, p program) {
+func (s *spec) finish(r *execution) (failure string, p program) {
 	if r.calls.aborted() == nil {
 		r.perform(after)
 	}

@@ -18,7 +18,7 @@ type programListKey struct {
 }
 
 // explore hands the programs to atomstress explore.
-func (s *spec[T]) explore(e torture.Explorer, test string, c config) {
+func (s *spec) explore(e torture.Explorer, test string, c config) {
 	var failure string
 	key := programListKey{test, strings.Join(s.names, ","), c.Seed, c.Capacity}
 	if programLists[key] == nil {

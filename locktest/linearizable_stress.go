@@ -14,8 +14,8 @@ import (
 )
 
 // stressTest runs programs on real goroutines.
-type stressTest[T any] struct {
-	*spec[T]
+type stressTest struct {
+	*spec
 	*torture.Director
 	random *rand.Rand
 	// found is the best account of a failure so far. It is what the user needs even
@@ -23,10 +23,10 @@ type stressTest[T any] struct {
 	found *atomic.Pointer[string]
 }
 
-func (s *spec[T]) stress(ctx context.Context, c config) (*torture.Report, error) {
+func (s *spec) stress(ctx context.Context, c config) (*torture.Report, error) {
 	var found atomic.Pointer[string]
 	report, err := torture.Supervise(ctx, c.Config, func(d *torture.Director) {
-		(&stressTest[T]{s.watchedBy(d), d, rand.New(rand.NewPCG(c.Seed, 0)), &found}).direct()
+		(&stressTest{s.watchedBy(d), d, rand.New(rand.NewPCG(c.Seed, 0)), &found}).direct()
 	})
 	if failure := found.Load(); failure != nil {
 		return &torture.Report{Fault: *failure}, nil
@@ -35,20 +35,20 @@ func (s *spec[T]) stress(ctx context.Context, c config) (*torture.Report, error)
 }
 
 // watchedBy returns a copy of s whose every call counts as progress.
-func (s *spec[T]) watchedBy(d *torture.Director) *spec[T] {
-	watched := &spec[T]{func() T { defer d.Step(0); return s.newObject() }, Ops[T]{}, s.names}
-	for name, op := range s.ops {
-		watched.ops[name] = func(object T, c *Call) {
-			op(object, c)
+func (s *spec) watchedBy(d *torture.Director) *spec {
+	return &spec{s.names, func() object {
+		o := s.newObject()
+		d.Step(0)
+		return func(c *Call) {
+			o(c)
 			d.Step(max(c.column, 0))
 		}
-	}
-	return watched
+	}}
 }
 
 const mustNotWait = "an operation must not wait for another, so give one that tries"
 
-func (s *stressTest[T]) direct() {
+func (s *stressTest) direct() {
 	s.Announce("calling each operation alone; " + mustNotWait)
 	m, failure := s.survey()
 	s.conclude(failure, nil)
@@ -74,9 +74,9 @@ func (s *stressTest[T]) direct() {
 }
 
 // round runs p on many objects, since starting goroutines takes far longer than a run.
-func (s *stressTest[T]) round(p program) (failure string, needed program, parallel bool) {
+func (s *stressTest) round(p program) (failure string, needed program, parallel bool) {
 	const objects, longestDelay = 32, 10
-	runs := make([]*execution[T], objects)
+	runs := make([]*execution, objects)
 	for i := range runs {
 		runs[i] = s.newExecution(p)
 		if runs[i].perform(before) != nil {
@@ -107,7 +107,7 @@ func (s *stressTest[T]) round(p program) (failure string, needed program, parall
 
 // conclude ends the test if there is a failure. First it drops each call of the
 // program without which that still fails.
-func (s *stressTest[T]) conclude(failure string, p program) {
+func (s *stressTest) conclude(failure string, p program) {
 	const limit, margin = 5 * time.Second, 30
 	if failure == "" {
 		return

@@ -53,13 +53,14 @@ func TestExploringFindsEveryPlantedFaultAndNothingElse(t *testing.T) {
 	testutil.Long(t)
 	program := testutil.Build(t, "./cmd/atomstress")
 	explore := func(tests string) (string, error) {
-		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", tests, "--time=10s", "./internal/objects").CombinedOutput()
+		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", tests, "--preemptions=1", "--random=10", "--time=5m", "./internal/objects").CombinedOutput()
 		return string(report), err
 	}
 	if report, err := explore("Sound|Mended"); err != nil {
 		t.Errorf("%v\n%s", err, report)
 	}
 	report, _ := explore("Faulty")
+	expect(t, report, "FAULT TestFaultyByARace/.*data race")
 	for _, object := range objects.Planted {
 		expect(t, report, "FAULT TestFaulty/"+object.Name+"/.*not linearizable")
 	}

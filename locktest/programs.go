@@ -61,7 +61,7 @@ type menu struct {
 }
 
 // survey calls each operation before and after each other, to learn what it is good for.
-func (s *spec[T]) survey() (m menu, failure string) {
+func (s *spec) survey() (m menu, failure string) {
 	backwards := slices.Clone(s.names)
 	slices.Reverse(backwards)
 	var p program
@@ -105,7 +105,11 @@ const mostFills = 2
 // programs draws different programs of each shape in turn. They include every pair of
 // calls, and for an object with two writers every small program of those.
 func (m menu) programs(random *rand.Rand, shapes []shape, capacity int) (programs []namedProgram) {
-	const ofWriters, ofAll, drawsEach = 48, 16, 20
+	const ofAll, drawsEach = 12, 20
+	ofWriters := 48
+	if len(m.writers) > 2 { // Any number is only a sample, and the explorer must have time for each.
+		ofWriters = 28
+	}
 	seen := map[string]bool{}
 	draw := func(shape shape, ops []string, wanted int) {
 		first := len(programs)

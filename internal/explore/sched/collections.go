@@ -226,7 +226,7 @@ func compareKeys(a, b reflect.Value) (order int) {
 
 // shuffle leaves the order alone under the seed of the exhaustive search.
 func shuffle[T any](g *goroutine, items []T) {
-	if g.w.drew = g.w.drew || len(items) > 1; g.w.seed == 0 {
+	if g.w.drew = g.w.drew || len(items) > 1 && !g.quiet; g.w.seed == 0 {
 		return
 	}
 	for i := len(items) - 1; i > 0; i-- {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/atomstress/atomstress/locktest"
 )
 
 // explored skips t under go test, where package locktest's tests check these objects.
@@ -24,6 +26,14 @@ func TestMended(t *testing.T) { checkPlanted(t, Gap{}) }
 
 // TestFaulty is meant to fail, once for each object.
 func TestFaulty(t *testing.T) { checkPlanted(t, Gap{Faulty: true}) }
+
+// TestFaultyByARace is meant to fail, though no result is ever wrong.
+func TestFaultyByARace(t *testing.T) {
+	explored(t)
+	locktest.Linearizable(t, func() *bool { return new(bool) }, locktest.Ops[*bool]{
+		"Mark": func(marked *bool, c *locktest.Call) { *marked = true; c.Returns(true) },
+	})
+}
 
 func checkPlanted(t *testing.T, g Gap) {
 	explored(t)
