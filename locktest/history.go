@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-
-	"github.com/atomstress/atomstress/internal/text"
+	"strings"
+	"text/tabwriter"
 )
 
 // history is the calls of one run.
@@ -150,13 +151,16 @@ func (h history) describeAbort(c *Call) string {
 	return fmt.Sprintf("%s %s\n\n%s\nIf it is meant to panic here, recover in the operation and give the cause to Call.Returns.", c.request(), c.abort, h.table())
 }
 
+var trailingSpace = regexp.MustCompile(`(?m) +$`)
+
 // table has a column for each goroutine, and time runs down it. A call that others
-// overlap has one row for its beginning and one for its end.
+// overlap has one row for its beginning and one for its end. Package text
+// would bring other modules into users' tests.
 func (h history) table() string {
 	columns := append([]int{before}, h.program().goroutines()...)
-	table := text.NewTable(text.Left("alone"))
+	headings := []string{"alone"}
 	for i := range columns[1:] {
-		table.Columns = append(table.Columns, text.Left(fmt.Sprint("goroutine ", i+1)))
+		headings = append(headings, fmt.Sprint("goroutine ", i+1))
 	}
 	var times []int64
 	for _, c := range h {
@@ -168,6 +172,9 @@ func (h history) table() string {
 		}
 	}
 	slices.Sort(times)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, strings.Join(headings, "\t"))
 	for _, now := range times {
 		cells := make([]string, len(columns))
 		for _, c := range h {
@@ -180,7 +187,8 @@ func (h history) table() string {
 				*cell = "|"
 			}
 		}
-		table.Add(cells...)
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.String()
+	table.Flush()
+	return trailingSpace.ReplaceAllString(text.String(), "")
 }

@@ -40,12 +40,12 @@ func TestAFailureHasAColumnForEachGoroutine(t *testing.T) {
 	got, needed := fifo.judge(history{put(before, 1, 1, 2), take(1, 1, 3, 8), put(2, 2, 4, 5), take(2, 1, 6, 7), take(after, 2, 9, 10)})
 	const want = `not linearizable: no order of these calls, made one at a time, gives their results
 
-alone   goroutine 1       goroutine 2
+alone    goroutine 1        goroutine 2
 Put(1)
-        Take() begins
-        |                 Put(2)
-        |                 Take() = 1, true
-        Take() = 1, true
+         Take() begins
+         |                  Put(2)
+         |                  Take() = 1, true
+         Take() = 1, true
 
 The order that fits longest then has Take() = 2, true.`
 	if got != want || len(needed) != 4 {

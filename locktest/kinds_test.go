@@ -75,13 +75,13 @@ func TestStarvationIsNoted(t *testing.T) {
 		`a writer can starve: \d+ writers`: func() any { return new(stack) },
 	} {
 		expect(t, eventually(func() string {
-			if log := logOf(t, newLock, locktest.NoOvertime(locktest.For(time.Millisecond))); strings.Contains(log, "starve") {
+			if log := logOf(t, newLock, locktest.NoOvertime(locktest.For(40*time.Millisecond))); strings.Contains(log, "starve") {
 				return log
 			}
 			return ""
 		}), want)
 	}
-	if log := logOf(t, sound[1].new, brief); strings.Contains(log, "starve") {
+	if log := logOf(t, sound[1].new, locktest.NoOvertime(locktest.For(40*time.Millisecond))); strings.Contains(log, "starve") {
 		t.Errorf("sync.RWMutex is blamed: %s", log)
 	}
 }

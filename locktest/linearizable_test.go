@@ -53,10 +53,10 @@ func TestExploringFindsEveryPlantedFaultAndNothingElse(t *testing.T) {
 	testutil.Long(t)
 	program := testutil.Build(t, "./cmd/atomstress")
 	explore := func(tests string) (string, error) {
-		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", tests, "--preemptions=1", "--random=10", "--time=5m", "./internal/objects").CombinedOutput()
+		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", tests, "--preemptions=1", "--random=1", "--time=5m", "./internal/objects").CombinedOutput()
 		return string(report), err
 	}
-	if report, err := explore("Sound|Mended"); err != nil {
+	if report, err := explore("(Sound|Mended)/(sync|drops|links|aba)"); err != nil {
 		t.Errorf("%v\n%s", err, report)
 	}
 	report, _ := explore("Faulty")

@@ -30,13 +30,13 @@ func (s *session) relay(u *subject, victimTakes, runnerTakes *method) {
 	victim := s.start(u, 0, caller{method: victimTakes})
 	close(victim.leave)
 	s.pause(shortPause)
-	start, periods := time.Now(), 0
+	start, periods, length := time.Now(), 0, min(starvingTime, s.ample())
 	for passes := 0; !closed(victim.returned) && !s.stop.Load(); passes++ {
 		waited := time.Since(start)
 		// Writers that spin without yielding relay too slowly to be judged.
 		tooSlow := !runner.reading && passes < fewestStarvingPasses
-		if waited > starvingTime && (passes >= starvingPasses || tooSlow || waited > s.ample()/2) {
-			if passes >= fewestStarvingPasses && periods >= periodsToBlock {
+		if waited > length && (passes >= starvingPasses || tooSlow || waited > s.ample()/2) {
+			if waited > starvingTime && passes >= fewestStarvingPasses && periods >= periodsToBlock {
 				s.note("a %s can starve: %d %ss that came later went ahead of it, for %v, and it got in only when they stopped",
 					victim.role(), passes, runner.role(), waited.Round(time.Millisecond))
 			}
