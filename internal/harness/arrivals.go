@@ -58,8 +58,9 @@ type responder interface {
 	now() time.Duration
 	// idle returns at the given time or soon after, and says when.
 	idle(until time.Duration) time.Duration
-	// excuse returns how much of the time from due to woke was only the lateness of a timer.
-	excuse(due, woke time.Duration) time.Duration
+	// excuse returns how much of the time from due to woke was only the lateness of a
+	// timer, or else for how long something outside had stopped the idle worker.
+	excuse(due, woke time.Duration) (late, stopped time.Duration)
 	// operate does one operation, of a worker that runs so much later than it should.
 	// It returns when that ended, and where to count it or nil if it gave up.
 	operate(excused time.Duration) (ended time.Duration, times *buckets)
@@ -73,11 +74,10 @@ type responder interface {
 // buckets counts response times, by [results.BucketOf].
 type buckets [results.Buckets]uint64
 
-// respond is the loop of a slice with a load.
-func respond(o Order, arrivals *stream, w responder) (t tally) {
-	// A worker that waits looks up now and then: for the watchdog's sake, and after the
-	// window to see whether the slice is over.
-	const longestIdle, longestIdleAfter = 100 * time.Millisecond, time.Millisecond
+// respond is the loop of a slice with a load. After the window, a worker that waits looks
+// up once in every poll to see whether the slice is over.
+func respond(o Order, arrivals *stream, w responder, poll time.Duration) (t tally) {
+	const longestIdle = 100 * time.Millisecond // so that the watchdog sees progress
 	at, end, limit := w.now(), o.End(), o.limit()
 	t.started, t.finished = at, true
 	behind := true
@@ -85,16 +85,19 @@ func respond(o Order, arrivals *stream, w responder) (t tally) {
 	for at < limit && (behind || !w.allCaughtUp()) {
 		due := arrivals.due()
 		if at < due {
-			until := min(at+longestIdle, end)
-			if at >= end {
-				if until = at + longestIdleAfter; behind {
-					behind = false
-					w.caughtUp()
-					continue
-				}
+			if at < end || !behind {
+				at = w.idle(min(due, at+longestIdle, max(at, end)+poll))
 			}
-			if at = w.idle(min(due, until)); at >= due {
-				excused = w.excuse(due, at)
+			if behind && min(at, due) >= end {
+				behind = false
+				w.caughtUp()
+			}
+			if at >= due {
+				// Its arrivals stand still meanwhile, as in a pause, or they would come in a burst.
+				var stopped time.Duration
+				excused, stopped = w.excuse(due, at)
+				arrivals.at += float64(stopped)
+				t.stoodStill += max(0, min(due+stopped, end)-max(due, o.Lead))
 			}
 			continue
 		}

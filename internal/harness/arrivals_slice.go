@@ -15,7 +15,10 @@ import (
 type loaded struct {
 	// cpus is nil if every worker has a CPU of its own.
 	cpus []sharedCPU
-	_    [sys.LineSize]byte
+	// alone reports that the workers are all that the workload runs: it has no other
+	// goroutine, and gives the collector no work.
+	alone func() bool
+	_     [sys.LineSize]byte
 	// behind counts the workers that are yet to catch up. None touches it before the window ends.
 	behind atomic.Int32
 	_      [sys.LineSize]byte
@@ -29,13 +32,17 @@ type sharedCPU struct {
 	_          [sys.LineSize]byte
 }
 
-func (c *pool) newLoaded() *loaded {
-	l := new(loaded)
-	l.behind.Store(int32(c.Workers))
+// hasHelpers reports that a user's workload has goroutines of its own.
+func (c *pool) hasHelpers() bool { return c.Collected && runtime.NumGoroutine() > c.goroutines }
+
+func (l *instance) newLoaded() *loaded {
+	c, heap := l.pool, l.pool.heap()
+	slice := &loaded{alone: func() bool { return !l.allocates && !c.hasHelpers() && !c.heap().since(heap).exceedsOurs(c.Workers) }}
+	slice.behind.Store(int32(c.Workers))
 	if c.oversubscribed || c.Rationed {
-		l.cpus = make([]sharedCPU, 1+slices.Max(append([]int{0}, c.Allowed...)))
+		slice.cpus = make([]sharedCPU, 1+slices.Max(append([]int{0}, c.Allowed...)))
 	}
-	return l
+	return slice
 }
 
 // streamOf gives every worker an equal part of the load. But roles that wait for each
@@ -90,7 +97,7 @@ func (r *running) responderFor(w *worker) *realResponder {
 		w.times = new([2]buckets)
 	}
 	clear(w.times[:])
-	s := &realResponder{loaded: r.loaded, member: r.members[w.id], worker: w, arrivals: *r.streamOf(r.order.Load, w.id)}
+	s := &realResponder{loaded: r.loaded, member: r.members[w.id], worker: w, coupled: r.coupled, arrivals: *r.streamOf(r.order.Load, w.id)}
 	if s.cpus != nil {
 		s.locate()
 	}
@@ -103,6 +110,7 @@ type realResponder struct {
 	*loaded
 	member
 	worker   *worker
+	coupled  bool
 	arrivals stream
 	start    time.Duration
 	// cpu is where the worker last woke, if CPUs are shared.
@@ -118,7 +126,10 @@ func (s *realResponder) run(o Order, start time.Duration) tally {
 		sys.SetTimerSlack(time.Nanosecond)
 	}
 	s.start = start
-	return respond(o, &s.arrivals, s)
+	// Workers that share a CPU must not keep it busy with looking up, nor all look at once.
+	c := s.worker.pool
+	poll := min(time.Duration(c.Workers/max(1, len(c.Allowed)))*100*time.Microsecond, o.End()/8)
+	return respond(o, &s.arrivals, s, Order{Length: max(poll, 100*time.Microsecond), Stagger: poll}.forWorker(s.ID).Length)
 }
 
 func (s *realResponder) now() time.Duration { return now() - s.start }
@@ -162,27 +173,33 @@ func (s *realResponder) yield(at, until time.Duration) {
 
 func (s *realResponder) locate() { s.cpu = &s.cpus[max(0, currentCPU())%len(s.cpus)] }
 
-func (s *realResponder) excuse(due, woke time.Duration) time.Duration {
-	if s.cpus == nil {
-		return 0
+// excuse blames the outside for a long delay only if no operation, and nothing else of
+// the workload's, can have had the CPU. A worker that spins uses up its share of the CPU,
+// and is then kept off it for milliseconds by a program that a sleeper would preempt.
+func (s *realResponder) excuse(due, woke time.Duration) (late, stopped time.Duration) {
+	const longest = 250 * time.Microsecond // for a kernel's timer, and the way out of an idle state
+	c, idle, timer := s.worker.pool, woke-due, time.Duration(0)
+	if s.cpus != nil {
+		s.locate()
+		if idle, timer = s.cpu.idle(due, woke), longest; c.GoScheduled {
+			timer = time.Duration(c.Workers) * time.Microsecond // It waits for each of the others to yield.
+		}
 	}
-	// A kernel's timer and the way out of an idle state take up to so long. A goroutine
-	// waits for each of the others to yield.
-	most := 250 * time.Microsecond
-	if c := s.worker.pool; c.GoScheduled {
-		most = time.Duration(c.Workers) * time.Microsecond
+	// Coupled roles must keep their arrivals in step, and a thread that floats among
+	// others may have waited at another CPU.
+	floats := s.cpus != nil && !c.GoScheduled && len(c.Pins) == 0
+	if idle > max(timer, longest/5) && !s.coupled && !floats && s.alone() {
+		return 0, idle + s.now() - woke
 	}
-	s.locate()
-	return s.cpu.excuse(due, woke, most)
+	return min(idle, timer), 0
 }
 
-// excuse returns the part of a worker's lateness for which the CPU had no operation to
-// do. Beyond the most that waking takes, something else had the CPU, such as the collector.
-func (c *sharedCPU) excuse(due, woke, most time.Duration) time.Duration {
+// idle returns the part of a worker's lateness for which the CPU had no operation to do.
+func (c *sharedCPU) idle(due, woke time.Duration) time.Duration {
 	if c.busy.Load() > 0 {
 		return 0
 	}
-	return min(max(0, woke-max(due, time.Duration(c.free.Load()))), most)
+	return max(0, woke-max(due, time.Duration(c.free.Load())))
 }
 
 func (s *realResponder) operate(excused time.Duration) (ended time.Duration, times *buckets) {

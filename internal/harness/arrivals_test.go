@@ -16,9 +16,11 @@ type queue struct {
 	done func(i int, start time.Duration) time.Duration
 	// lateness is that of its timers.
 	lateness time.Duration
+	// outsider is how long another program takes the CPU in one wait of a hundred.
+	outsider time.Duration
 
 	clock, start time.Duration
-	ops          int
+	ops, waits   int
 	times        buckets
 	caught       bool
 }
@@ -27,11 +29,17 @@ func (q *queue) now() time.Duration { return q.clock - q.start }
 
 func (q *queue) idle(until time.Duration) time.Duration {
 	q.clock = q.start + until + q.lateness
+	if q.waits++; q.waits%100 == 0 {
+		q.clock += q.outsider
+	}
 	return q.now()
 }
 
-func (q *queue) excuse(due, woke time.Duration) time.Duration {
-	return new(sharedCPU).excuse(due, woke, time.Millisecond)
+func (q *queue) excuse(due, woke time.Duration) (late, stopped time.Duration) {
+	if woke-due > q.lateness {
+		return 0, woke - due
+	}
+	return new(sharedCPU).idle(due, woke), 0
 }
 
 func (q *queue) operate(time.Duration) (time.Duration, *buckets) {
@@ -47,7 +55,7 @@ func (q *queue) unserved() *buckets { return &q.times }
 func (q *queue) Run(o Order) (Outcome, error) {
 	q.clock += time.Second + Freeze
 	q.start, q.times, q.caught = q.clock, buckets{}, false
-	outcome := combine(o, []tally{respond(o, o.Load.stream(0, 1, 0, 1), q)})
+	outcome := combine(o, []tally{respond(o, o.Load.stream(0, 1, 0, 1), q, time.Millisecond)})
 	outcome.Response = &results.Response{Times: map[string]results.Histogram{"": results.HistogramOf(q.times[:])}, Slices: 1}
 	if !q.caught {
 		outcome.Response.Behind = 1
@@ -68,7 +76,11 @@ func (q *queue) measure(t *testing.T, rounds int) *results.Response {
 		t.Fatal(err)
 	}
 	r := series[0].Response
-	if offered := q.load * ShortestWindow.Seconds() * float64(r.Slices); math.Abs(float64(r.Of("").Count())-offered) > 4*math.Sqrt(offered) {
+	offered := 0.0
+	for _, ns := range series[0].NS {
+		offered += q.load * float64(ns) / 1e9
+	}
+	if math.Abs(float64(r.Of("").Count())-offered) > 4*math.Sqrt(offered) {
 		t.Errorf("%d operations were counted, of about %.0f that were due", r.Of("").Count(), offered)
 	}
 	return r
@@ -101,8 +113,9 @@ func md1(used, share float64) (t float64) {
 func TestResponseTimesAreThoseOfAnMD1Queue(t *testing.T) {
 	const service = 10 * time.Microsecond
 	for _, used := range []float64{0.3, 0.7} {
-		for _, lateness := range []time.Duration{0, 80 * time.Microsecond} {
-			r := (&queue{load: used / service.Seconds(), done: taking(service), lateness: lateness}).measure(t, 100)
+		for _, q := range []*queue{{}, {lateness: 80 * time.Microsecond}, {outsider: 3 * time.Millisecond}} {
+			q.load, q.done = used/service.Seconds(), taking(service)
+			r := q.measure(t, 100)
 			for _, share := range []float64{0.5, 0.99, 0.999} {
 				wantQuantile(t, r, share, time.Duration(md1(used, share)*float64(service)))
 			}
@@ -146,16 +159,16 @@ func TestOnlyALoadOverTheLimitIsUnsustainable(t *testing.T) {
 }
 
 func TestAWaitForTheCPUIsNotExcused(t *testing.T) {
-	const due, woke, most = 100, 180, 60
+	const due, woke = 100, 180
 	for name, c := range map[string]struct{ busy, free, want int64 }{
-		"idle":             {0, 50, most},
+		"idle":             {0, 50, 80},
 		"busy until later": {0, 170, 10},
 		"still busy":       {1, 50, 0},
 	} {
 		var cpu sharedCPU
 		cpu.busy.Store(c.busy)
 		cpu.free.Store(c.free)
-		if got := cpu.excuse(due, woke, most); int64(got) != c.want {
+		if got := cpu.idle(due, woke); int64(got) != c.want {
 			t.Errorf("%s: excused %d, want %d", name, got, c.want)
 		}
 	}

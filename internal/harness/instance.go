@@ -24,6 +24,8 @@ type instance struct {
 	// coupled says that some role waits for another. It is known only in a job with a load.
 	coupled bool
 	total   uint64
+	// allocates says that some slice has given the garbage collector work.
+	allocates bool
 	// timesWaits says that every worker can tell its waits from its other time.
 	timesWaits bool
 	// solo is how long one worker took over one operation, with the others at rest.

@@ -66,7 +66,7 @@ func (o Outcome) Rate() float64 { return float64(o.Ops) / o.Time.Seconds() }
 // window alone counts.
 func combine(order Order, tallies []tally) Outcome {
 	var o Outcome
-	var sum, last time.Duration
+	var sum, last, stoodStill time.Duration
 	var inside float64
 	// Those that share a CPU and never sleep hold each other up, and are done only when it is.
 	doneOn := map[int]time.Duration{}
@@ -82,6 +82,7 @@ func combine(order Order, tallies []tally) Outcome {
 		}
 		o.Total, inside = o.Total+t.total, inside+t.inside
 		o.Stalls.add(t.stalls)
+		stoodStill += t.stoodStill
 		if !t.finished {
 			o.Idle++
 		}
@@ -94,7 +95,7 @@ func combine(order Order, tallies []tally) Outcome {
 		o.Idle = 0 // The window was shorter than an operation, and starved nobody.
 	}
 	if order.Lead > 0 || o.Total == 0 {
-		o.Ops, o.Time = uint64(math.Round(inside)), order.Length
+		o.Ops, o.Time = uint64(math.Round(inside)), max(1, order.Length-stoodStill/time.Duration(len(tallies)))
 		return o
 	}
 	atWindowRate := float64(order.Length) * float64(o.Total) / inside

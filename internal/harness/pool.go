@@ -79,6 +79,8 @@ type pool struct {
 	workers   []*worker
 	shared    *sys.Arena
 	instances int
+	// goroutines is how many there were before any workload was built.
+	goroutines int
 
 	// task is what the workers do when assigned opens. The last to finish opens end.
 	task       func(*worker)
@@ -117,6 +119,7 @@ func startPool(config PoolConfig, watcher observer) (*pool, error) {
 	watching := make(chan struct{})
 	go c.watch(watching)
 	<-watching
+	c.goroutines = runtime.NumGoroutine()
 	return c, nil
 }
 

@@ -62,7 +62,7 @@ func (l *instance) runTimed(order Order) (o Outcome, err error) {
 		}
 	}
 	if order.Load.Rate > 0 {
-		r.loaded = c.newLoaded()
+		r.loaded = l.newLoaded()
 	}
 	r.instruments = c.instrumentsFor(order.Mode)
 	heap := c.heap()
@@ -71,10 +71,12 @@ func (l *instance) runTimed(order Order) (o Outcome, err error) {
 
 	o = combine(order, r.tallies)
 	l.total += o.Total
-	// The collector takes the workers' CPUs by right.
-	if o.Collections, o.Allocated = allocated.cycles, allocated.exceedsOurs(c.Workers); !o.Allocated {
+	// The collector takes the workers' CPUs by right. So do a workload's own goroutines,
+	// and to set aside the rounds in which they ran would cut off the tail.
+	if o.Collections, o.Allocated = allocated.cycles, allocated.exceedsOurs(c.Workers); !o.Allocated && (r.loaded == nil || !c.hasHelpers()) {
 		o.Loss = overall(r.losses)
 	}
+	l.allocates = l.allocates || o.Allocated
 	if l.roles != nil {
 		o.Roles = map[string]uint64{}
 		for id := range r.tallies {

@@ -45,6 +45,8 @@ type tally struct {
 	stalls           Stalls
 	// finished reports whether any batch ended inside the window.
 	finished bool
+	// stoodStill is the part of the window in which a [Load] gave it no arrivals.
+	stoodStill time.Duration
 	// busyOn numbers, from 1, the CPU to which it was pinned, if it never slept.
 	busyOn int
 }
