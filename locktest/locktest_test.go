@@ -157,18 +157,20 @@ func TestTryMayFailSpuriouslyButNotForEver(t *testing.T) {
 }
 
 // byteTicket is right until more than 255 goroutines wait.
-type byteTicket struct{ next, serving atomic.Uint32 }
+type byteTicket struct {
+	spinner
+	next, serving atomic.Uint32
+}
 
 func (l *byteTicket) Lock() {
-	for ticket := uint8(l.next.Add(1) - 1); uint8(l.serving.Load()) != ticket; {
-		runtime.Gosched()
-	}
+	ticket := uint8(l.next.Add(1) - 1)
+	l.until(func() bool { return uint8(l.serving.Load()) == ticket })
 }
 
 func (l *byteTicket) Unlock() { l.serving.Add(1) }
 
 func TestCrowdOverflowsAByte(t *testing.T) {
-	expect(t, failureOf(t, func() *byteTicket { return new(byteTicket) }, untilCaught), "exclusion broken(?s:.*)288 writers")
+	expect(t, failureOf(t, func() *byteTicket { return &byteTicket{spinner: t.Context().Done()} }, untilCaught), "exclusion broken(?s:.*)288 writers")
 }
 
 type tokenLock struct {

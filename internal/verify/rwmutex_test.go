@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -24,11 +23,16 @@ func TestStressCatchesEveryRWMutexBug(t *testing.T) {
 		t.Skip("the race detector may be on, and would object first")
 	}
 	for _, bug := range instrumented.RWBugs {
-		r, err := huntRWMutexBug(t.Context(), Config{Time: 2 * time.Minute, Seed: 1}, bug, 200*time.Millisecond)
-		if err != nil || r.Fault == "" {
-			t.Errorf("%s escaped: %v", bug, err)
-		}
-		cause, _, _ := strings.Cut(r.Fault, "\n")
-		t.Log(bug, ": ", cause)
+		t.Run(string(bug), func(t *testing.T) {
+			// Each try is short, so that the scripted checks stay small.
+			for seed, start := uint64(0), time.Now(); time.Since(start) < 5*time.Minute; seed++ {
+				if r, err := huntRWMutexBug(t.Context(), Config{Time: 20 * time.Millisecond << min(seed, 8), Seed: seed}, bug, 200*time.Millisecond); err != nil {
+					t.Fatal(err)
+				} else if r.Fault != "" {
+					return
+				}
+			}
+			t.Error("it escaped")
+		})
 	}
 }
