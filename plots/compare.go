@@ -113,13 +113,14 @@ func comparisonSheet(c *compare.Comparison, changes []compare.Change) sheet {
 	s.legend = append(s.legend, legendKey{"old", pen{color: mutedColor}.forResult(1)}, legendKey{"new", pen{color: mutedColor}},
 		legendKey{"threshold, " + trimZeros(text.Percent(-c.Threshold)), thresholdLine})
 	upper.y = valueAxis(unitOf(c.New.Plan, curve.Scenario)+" per second", upper.traces, text.SI)
+	ratioLabel := "new over old"
 	if changes[0].Tail != nil {
-		upper.y = timeAxis(upper.traces, 0)
-		s.footnote = "Above: the p99 response time, or the percentile that got worse; an unsustainable load has none. Below: the change of 1 over that time, with its 95% interval. " +
+		upper.y, ratioLabel = timeAxis(upper.traces, 0), "old time over new"
+		s.footnote = "Above: the p99 response time, or the percentile that got worse; an unsustainable load has none. Below: the change that was judged, with its 95% interval; where neither side sustained the load, it is that of the rate served. " +
 			"Red rings mark regressions, and grey ones unsure points. Drawn by atomstress."
 	}
 	threshold := trace{samples: []sample{{Estimate: analysis.Estimate{Value: 1 - c.Threshold, Runs: 1}}}}
-	lower.y = ratioAxis("new over old", append(slices.Clone(lower.traces), threshold))
+	lower.y = ratioAxis(ratioLabel, append(slices.Clone(lower.traces), threshold))
 
 	s.body = func(canvas draw.Canvas) {
 		upper.drawCaptions(upper.draw(draw.Crop(canvas, 0, 0, lowerHeight, -captionHeight(1))))

@@ -111,6 +111,7 @@ func TestAVerdictUnderALoadJudgesTheTail(t *testing.T) {
 		"no longer sustained":     {old, overloaded, compare.Regression},
 		"sustained at last":       {overloaded, old, compare.Pass},
 		"never sustained":         {overloaded, loaded(t, 3, 5e5, "600k"), compare.CannotJudge},
+		"overloaded at the top":   {loaded(t, 1, 2e6, "600k,3M"), loaded(t, 2, 2e6, "600k,3M"), compare.Pass},
 		"another load":            {old, loaded(t, 2, 2e6, "500k"), compare.CannotJudge},
 	} {
 		if got := compare.Results(c.old, c.new, compare.Options{Threshold: 0.1}); got.Verdict != c.want {

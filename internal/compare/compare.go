@@ -217,6 +217,7 @@ func Results(old, new *results.Result, o Options) *Comparison {
 		}
 	}
 	j.judgeOtherFigures(old, new)
+	j.judgeOverloads(old, new)
 	severity := map[Status]int{Slower: 0, Unsure: 1, Same: 2, Faster: 3}
 	slices.SortStableFunc(c.Changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(severity[a.Status], severity[b.Status]), cmp.Compare(a.Value, b.Value))

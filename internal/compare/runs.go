@@ -161,7 +161,7 @@ func gatherBy(r *results.Result, f figure) resultRuns {
 		ops, ns := totals(s)
 		// No operations count as half of one: that is evidence, and must have a logarithm.
 		speed, known := math.Log(max(ops, 0.5)*1e9/ns), ns > 0
-		if s.Response != nil {
+		if s.Response != nil && f != servedFigure {
 			speed, known = f.speed(s.Response)
 		}
 		if !known {

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -51,7 +52,8 @@ func (f figure) String() string {
 
 // Tail is the response time by which a cell under a load was judged.
 type Tail struct {
-	// Figure names it, such as "p99" or "write p99".
+	// Figure names it, such as "p99" or "write p99". Where neither side sustained the
+	// load it may be "rate served".
 	Figure string
 	// Old and New are nanoseconds. They are NaN for a load that was not sustained, or too few operations.
 	Old, New                           float64
@@ -85,7 +87,7 @@ func (f figure) speed(r *results.Response) (log float64, known bool) {
 
 // lacking reports that there is no tail to judge: neither side kept up, or one that did had too few operations.
 func (t *Tail) lacking() bool {
-	return t != nil && (t.OldUnsustainable && t.NewUnsustainable || math.IsNaN(t.Old) && !t.OldUnsustainable || math.IsNaN(t.New) && !t.NewUnsustainable)
+	return t != nil && (t.overloaded() || math.IsNaN(t.Old) && !t.OldUnsustainable || math.IsNaN(t.New) && !t.NewUnsustainable)
 }
 
 // changeIn is [judge.change] for runs that were gathered by a figure. It overrules what
@@ -102,11 +104,53 @@ func (j *judge) changeIn(f figure, p *commonPoint, variant string) Change {
 	return c
 }
 
+// servedFigure stands for the rate at which operations were served.
+var servedFigure = figure{percentile: -1}
+
+// judgeOverloads judges the rate served at the loads that neither side sustains, since a
+// range of loads usually ends in some. It does so only for a variant that has a tail at
+// another load, so that a pass always covers one.
+func (j *judge) judgeOverloads(old, new *results.Result) {
+	type curve struct {
+		results.Key
+		variant string
+	}
+	curveOf := func(c Change) curve {
+		c.Params = maps.Clone(c.Params)
+		delete(c.Params, results.Arrivals)
+		return curve{c.Key(), c.Variant}
+	}
+	hasTail := map[curve]bool{}
+	for _, c := range j.Changes {
+		if c.Tail != nil && !c.Tail.lacking() {
+			hasTail[curveOf(c)] = true
+		}
+	}
+	var served *judge
+	for i, c := range j.Changes {
+		if !c.Tail.overloaded() || !hasTail[curveOf(c)] {
+			continue
+		}
+		if served == nil {
+			served = newJudge(j.Comparison, j.options, gatherBy(old, servedFigure), gatherBy(new, servedFigure))
+		}
+		at := slices.IndexFunc(served.points, func(p *commonPoint) bool { return p.new.key == c.Key() })
+		c.Tail.Figure = servedName
+		j.Changes[i] = served.change(served.points[at], c.Variant)
+		j.Changes[i].Tail = c.Tail
+	}
+}
+
+const servedName = "rate served"
+
+func (t *Tail) overloaded() bool { return t != nil && t.OldUnsustainable && t.NewUnsustainable }
+
 // whyNoTails gives the cause and the remedy if some cells have no tail to judge.
 func (c *Comparison) whyNoTails() (why string) {
 	for _, change := range c.Changes {
 		switch t := change.Tail; {
-		case t != nil && t.OldUnsustainable && t.NewUnsustainable:
+		case t != nil && t.Figure == servedName:
+		case t.overloaded():
 			return "Neither side sustains the load of " + change.Cell.String() + ", so it has no tail: give lower --arrivals."
 		case t.lacking():
 			why = "Too few operations arrived for a p99 of " + change.Cell.String() + ": give both sides more --time."
@@ -161,4 +205,5 @@ func (c *Comparison) columns() []text.Column {
 }
 
 const tailNote = "Under a load, a change is that of 1 over the response time, so -50% is a tail twice as long. " +
-	"A pass rules out a loss in the p99. A proven loss in the p99.9, or in the p99 of one kind of operation, is a regression too."
+	"A pass rules out a loss in the p99. A proven loss in the p99.9, or in the p99 of one kind of operation, is a regression too. " +
+	"Where neither side sustains a load, the rate served is judged."

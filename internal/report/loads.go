@@ -98,8 +98,8 @@ func mark(at analysis.Percentile) string {
 	return " "
 }
 
-// briefLoads gives the response times in at most so many lines. The kinds of
-// operation go first if there is no room, and then the later curves.
+// briefLoads gives the response times in at most so many lines. If there is no room, the
+// kinds of operation go first, then the least telling loads, and then the later curves.
 func briefLoads(curves []analysis.LoadCurve, most int) string {
 	const frame = 4 // a blank line, two of key, and what is left out
 	layOut := func(apart bool) (lines []string) {
@@ -134,12 +134,31 @@ func briefLoads(curves []analysis.LoadCurve, most int) string {
 	if all > most-frame {
 		lines = layOut(false)
 	}
+	curves = slices.Clone(curves)
+	for thinned := true; thinned && len(lines) > most-frame; lines = layOut(false) {
+		thinned = false
+		for i, c := range curves {
+			if len(c.Points) > 2 {
+				curves[i].Points, thinned = withoutLeastTelling(c.Points), true
+			}
+		}
+	}
 	lines = lines[:min(len(lines), max(2, most-frame))]
 	out := "\n" + strings.Join(lines, "") + responseKey + "\n" + briefLoadKey + "\n"
 	if len(lines) < all {
 		out += fmt.Sprintf("These are %d of the %d rows.\n", len(lines), all)
 	}
 	return out
+}
+
+// withoutLeastTelling drops the highest load if most variants cannot sustain it, which a
+// finding has said, and otherwise the lowest.
+func withoutLeastTelling(points []analysis.LoadPoint) []analysis.LoadPoint {
+	highest := points[len(points)-1].Variants
+	if sustained := slices.DeleteFunc(slices.Clone(highest), func(r *analysis.Response) bool { return r.Unsustainable }); 2*len(sustained) < len(highest) {
+		return points[:len(points)-1]
+	}
+	return points[1:]
 }
 
 // responseColumns names the CSV's columns for one kind of operation, or for "" those for all.
