@@ -25,7 +25,7 @@ type process struct {
 }
 
 // firstUses is how many new processes a target gets if it can also be searched in one.
-const firstUses = 300
+const firstUses = 1000
 
 // explore searches a test, and has each fault happen again in a process that has run nothing else.
 func (p process) explore(name string, settings findings.Settings) (*findings.Test, error) {

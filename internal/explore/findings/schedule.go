@@ -20,6 +20,8 @@ type Schedule struct {
 	Steps int
 	// Warm says that it is not the test's first run in its process, and Leaks that an idle worker is a fault.
 	Warm, Leaks bool
+	// Timeouts says that it has an ordinary timeout expire while a goroutine could run.
+	Timeouts bool
 }
 
 // Detour is a decision at which a schedule takes another move than the first.
@@ -41,6 +43,9 @@ func (s Schedule) String() string {
 	}
 	if s.Steps != 0 {
 		items = append(items, fmt.Sprint("steps=", s.Steps))
+	}
+	if s.Timeouts {
+		items = append(items, "timeouts")
 	}
 	if s.Warm {
 		items = append(items, "warm")
@@ -80,6 +85,8 @@ func ParseSchedule(text string) (Schedule, error) {
 			s.Seed = number(named[2])
 		case named != nil:
 			s.Steps = number(named[2])
+		case item == "timeouts":
+			s.Timeouts = true
 		case item == "warm":
 			s.Warm = true
 		case item == "leaks":
@@ -106,7 +113,7 @@ func (s *Schedule) UnmarshalText(text []byte) (err error) {
 func (s Schedule) Shorten(end time.Time, fails func(Schedule) *Fault) Schedule {
 	try := func(shorter Schedule) {
 		if fault := fails(shorter); fault != nil {
-			s.Detours, s.Seed = fault.Schedule.Detours, shorter.Seed
+			s.Detours, s.Seed, s.Timeouts = fault.Schedule.Detours, shorter.Seed, fault.Schedule.Timeouts
 		}
 	}
 	if unseeded := s; s.Seed != 0 {

@@ -101,7 +101,7 @@ func (t Target) coverage() string {
 	default:
 		parts = append(parts, "nothing exhaustive in the time")
 	}
-	if t.Draws && t.Preemptions >= 0 || t.Draws && t.All {
+	if t.Draws && (t.All || t.Preemptions >= 0) {
 		parts[1] += " for one choice of random numbers and map order"
 	}
 	if t.Random > 0 {

@@ -103,6 +103,7 @@ var outside = []struct {
 	{"Outside", "blocks in the standard library", []string{"reflect.Select", "(reflect.Value).Send", "(reflect.Value).Recv", "(reflect.Value).TrySend", "(reflect.Value).TryRecv", "(reflect.Value).Close", "iter.Pull", "iter.Pull2"}},
 	{"Outside", "runtime hook", []string{"runtime.SetFinalizer", "runtime.AddCleanup", "runtime.ReadMemStats", "testing.Benchmark", "weak", "runtime/pprof"}},
 	{"Outside", "has locks of its own", []string{"expvar", "unique"}},
+	{"Logs", "", []string{"log.New", "log.SetOutput", "(*log.Logger).SetOutput", "log/slog.NewTextHandler", "log/slog.NewJSONHandler"}},
 	{"Outside", "random", []string{"crypto/rand"}},
 }
 

@@ -152,12 +152,17 @@ func (w *world) expireEarly() {
 		c.stalled += gap
 	} else {
 		w.early = append(w.early, next.statement)
+		for _, g := range w.live {
+			g.heldUp = g.heldUp || g.canMove()
+		}
 	}
 	for _, t := range c.timers {
 		t.lost += gap
 	}
 	c.now = next.due
 }
+
+func (g *goroutine) stillHeldUp() bool { return g.heldUp && g != running && g.canMove() }
 
 func (w *world) fireDue() {
 	for w.clock.due() {

@@ -32,6 +32,8 @@ type goroutine struct {
 	unwindings int
 	// idling says that it waits for everybody else to block, and quiet that its steps are no choices.
 	idling, quiet bool
+	// heldUp says that it could have run when an ordinary timeout expired early.
+	heldUp bool
 
 	// seen has the last moment of each goroutine that happened before its present.
 	seen vector

@@ -52,6 +52,26 @@ func Transfers[F any](f F) F {
 	return f
 }
 
+// logsToProgram says that package log or slog may call a writer of the program's, with a lock of its own held.
+var logsToProgram atomic.Bool
+
+// Logs comes before a call that gives a logger its writer.
+func Logs[F any](f F) F {
+	logsToProgram.Store(true)
+	return f
+}
+
+// underLog reports whether g must not be preempted, since another goroutine that
+// logged would then block where the scheduler cannot see it.
+func (g *goroutine) underLog() bool {
+	if under, known := g.w.underLog[statement]; known && !under {
+		return false
+	}
+	under := here().lockingLibrary() == "log"
+	g.w.underLog[statement] = g.w.underLog[statement] || under
+	return under
+}
+
 func leave(what string, io bool) {
 	if g := scheduled(); g != nil {
 		g.w.uncontrolled[what], g.w.doesIO = true, g.w.doesIO || io

@@ -57,9 +57,9 @@ func (s *survey) try(t *target, o options) outcome {
 	switch {
 	case r.unfinished != "":
 		return unfinished
-	case r.fault == nil:
+	case r.fault == nil && !r.stalledOut:
 		r.fault = s.noteIdlers(t, r, o.seed)
-	case len(r.early) > 0 && s.findWatchdogs(t, r.early):
+	case len(r.early) > 0 && (r.fault != nil || !t.probed[r.early[0]]) && s.findWatchdogs(t, r.early):
 		return excused
 	}
 	if r.fault == nil {
@@ -74,7 +74,7 @@ func (s *survey) noteIdlers(t *target, r result, seed int) *findings.Fault {
 	w := &s.scheduler.world
 	for _, g := range r.idlers {
 		if _, known := t.idled[g.birth]; !known && !r.cut {
-			t.idled[g.birth] = findings.Schedule{Target: t.Name, Detours: r.taken, Seed: seed, Leaks: true}
+			t.idled[g.birth] = findings.Schedule{Target: t.Name, Detours: r.taken, Seed: seed, Timeouts: len(r.early) > 0, Leaks: true}
 		}
 		if !slices.Contains(t.idleBirths, g.birth) {
 			t.idleBirths = append(t.idleBirths, g.birth)
@@ -99,9 +99,10 @@ func (s *survey) noteIdlers(t *target, r result, seed int) *findings.Fault {
 // counts, and not a deadlock on a lock, which no test can be said to expect.
 func (s *survey) findWatchdogs(t *target, statements []uint32) bool {
 	w := &s.scheduler.world
+	t.probed[statements[0]] = true
 	for range plainTimeouts {
-		c := &plainTimeout{ranking: ranking{w: w, source: s.source}, statements: statements, chance: math.Pow(0.02, s.source.Float64())}
-		r, _ := s.run(t, false, options{chooser: c, timeouts: true, racesIgnored: true, seed: s.newSeed()})
+		c := &plainTimeout{ranking: ranking{w: w, source: t.source}, statements: statements, chance: math.Pow(0.02, t.source.Float64())}
+		r, _ := s.run(t, false, options{chooser: c, timeouts: true, asGoTest: true, seed: t.newSeed()})
 		if r.unfinished != "" {
 			r.early = statements // There is no time to clear them.
 		} else if r.fault == nil || r.fault.Kind == findings.Leak || r.lockedOut || c.raced {
@@ -179,28 +180,26 @@ func (s *survey) exhaust(t *target, bound int, allowed time.Duration) {
 	}
 }
 
-// sample runs random schedules of each target in rotation.
+// sample runs random schedules of whichever target has had the least time for them.
 func (s *survey) sample(end time.Time) {
-	open := s.openTargets()
-	for round := 0; round < s.Random && len(open) > 0; round++ {
-		if round == mostSeeds {
-			open = slices.DeleteFunc(open, func(t *target) bool { return t.All })
+	const batch = time.Millisecond
+	wants := func(t *target) bool { return t.open() && t.tries < s.Random && (!t.All || t.tries < mostSeeds) }
+	for time.Now().Before(end) {
+		open := slices.DeleteFunc(s.openTargets(), func(t *target) bool { return !wants(t) })
+		if len(open) == 0 {
+			return
 		}
-		for _, t := range open {
-			if time.Now().After(end) {
-				return
-			}
-			o := options{chooser: newSampler(&s.scheduler.world, s.source, t.choices), seed: s.newSeed(), timeouts: round%2 == 1}
+		t, start := slices.MinFunc(open, func(a, b *target) int { return cmp.Compare(a.sampled, b.sampled) }), time.Now()
+		for ; wants(t) && time.Since(start) < batch; t.tries++ {
+			o := options{chooser: newSampler(&s.scheduler.world, t.source, t.choices), seed: t.newSeed(), timeouts: t.tries%2 == 1}
 			if t.Obstacle != "" {
 				o.share = s.Time / 32 // It cannot pass, but the start of a schedule may show a fault.
 			}
 			if s.try(t, o) == passed {
 				t.Random++
-			} else if !t.open() {
-				open = s.openTargets()
-				break
 			}
 		}
+		t.sampled += time.Since(start)
 	}
 }
 

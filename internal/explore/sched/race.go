@@ -60,7 +60,7 @@ func accessed(at unsafe.Pointer, size uintptr, kind accessKind) {
 func findObject(p, refBase, refOff uintptr) (base uintptr, span unsafe.Pointer, index uintptr)
 
 // watch starts the checking, once there is somebody to race with.
-func (w *world) watch() { w.shadow.watching = !w.over && !w.unchecked && !w.racesIgnored }
+func (w *world) watch() { w.shadow.watching = !w.over && !w.unchecked && !w.asGoTest }
 
 func (g *goroutine) access(at unsafe.Pointer, size uintptr, kind accessKind) {
 	w := g.w

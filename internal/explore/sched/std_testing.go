@@ -64,6 +64,10 @@ func (t *T) log(message string) {
 }
 
 func (t *T) fail(message string) {
+	// Assertion libraries print a stack, which below the test's own function is the scheduler's.
+	message = strings.Join(slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool {
+		return strings.Contains(line, "/"+findings.RuntimeFolder+"/") || strings.Contains(line, standardSource+"runtime/") || strings.Contains(line, standardSource+"iter/")
+	}), "\n")
 	if g := scheduled(); g != nil {
 		if t.done {
 			message = "after " + t.name + " has completed: " + message

@@ -3,6 +3,7 @@ package sched
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -24,6 +25,12 @@ type target struct {
 	// took and runs are what the last bound cost.
 	took time.Duration
 	runs int64
+	// source decides its random schedules, which have taken sampled so far.
+	source  *rand.Rand
+	sampled time.Duration
+	tries   int
+	// probed holds the statements whose timeouts have been tried for being watchdogs.
+	probed map[uint32]bool
 	// idleBirths has the go statement of each worker in Idle.
 	idleBirths []uint32
 	// For each go statement, ended says that all its goroutines ended in some
@@ -45,7 +52,6 @@ type survey struct {
 	body       func(*visit)
 	admits     func(string) bool
 	scheduler  *scheduler
-	source     *rand.Rand
 	start, end time.Time
 	targets    []*target
 	// current is the target being run.
@@ -58,7 +64,7 @@ type survey struct {
 func surveyTest(name string, settings findings.Settings, body func(*visit), report func(*findings.Test)) {
 	s := &survey{
 		Settings: settings, name: name, body: body, admits: admitter(settings.Run),
-		source: rand.New(rand.NewPCG(settings.Seed, 0)), start: time.Now(), end: time.Now().Add(settings.Time),
+		start: time.Now(), end: time.Now().Add(settings.Time),
 	}
 	defer s.watch(report)()
 	switch {
@@ -108,10 +114,11 @@ func (s *survey) faultIn(family string) bool {
 	return family != "" && slices.ContainsFunc(s.targets, func(t *target) bool { return t.Family == family && t.Fault != nil })
 }
 
-func newTarget(name, family string) *target {
+func (s *survey) newTarget(name, family string) *target {
 	return &target{
 		Target: findings.Target{Name: name, Family: family, Preemptions: -1}, tail: firstTail,
-		ended: map[uint32]bool{}, idled: map[uint32]findings.Schedule{},
+		source: rand.New(rand.NewPCG(s.Seed, uint64(crc32.ChecksumIEEE([]byte(name))))),
+		probed: map[uint32]bool{}, ended: map[uint32]bool{}, idled: map[uint32]findings.Schedule{},
 	}
 }
 
@@ -131,7 +138,7 @@ func (s *survey) run(t *target, shallow bool, o options) (result, *visit) {
 		undo()
 	}
 	if s.runs++; r.fault != nil {
-		r.fault.Schedule = findings.Schedule{Target: t.Name, Detours: r.taken, Seed: o.seed, Leaks: r.fault.Kind == findings.Leak && o.leaks}
+		r.fault.Schedule = findings.Schedule{Target: t.Name, Detours: r.taken, Seed: o.seed, Timeouts: len(r.early) > 0, Leaks: r.fault.Kind == findings.Leak && o.leaks}
 		if r.fault.Preemptions = r.preemptions; r.fault.Kind == findings.Livelock {
 			r.fault.Schedule.Steps = o.limit
 		}
@@ -149,7 +156,7 @@ func (s *survey) run(t *target, shallow bool, o options) (result, *visit) {
 
 // first runs a new target's first schedule, in which nobody is preempted.
 func (s *survey) first(name, family string, shallow bool) (*target, []part) {
-	t := newTarget(name, family)
+	t := s.newTarget(name, family)
 	r, v := s.run(t, shallow, options{share: s.Time / 4})
 	t.steps, t.choices, t.course, t.parallel, t.Skipped = r.steps, r.choices, r.course(), v.parallel, v.skipped || r.skipped
 	if r.cut {
@@ -234,11 +241,11 @@ func (s *survey) describe(t *target, fault *findings.Fault) {
 }
 
 func following(s findings.Schedule, deadline time.Time, tracing bool) options {
-	return options{detours: s.Detours, seed: s.Seed, limit: s.Steps, leaks: s.Leaks, timeouts: true, deadline: deadline, tracing: tracing}
+	return options{detours: s.Detours, seed: s.Seed, limit: s.Steps, leaks: s.Leaks, timeouts: s.Timeouts, deadline: deadline, tracing: tracing}
 }
 
 func (s *survey) replay(schedule findings.Schedule) *target {
-	t := newTarget(schedule.Target, "")
+	t := s.newTarget(schedule.Target, "")
 	for i := 0; schedule.Warm && i < 2; i++ {
 		if r, _ := s.run(t, false, options{}); r.fault != nil {
 			t.Obstacle = "the test fails when it is run twice in one process"
@@ -246,12 +253,13 @@ func (s *survey) replay(schedule findings.Schedule) *target {
 		}
 	}
 	r, v := s.run(t, false, following(schedule, time.Time{}, !s.Untraced))
-	switch t.Fault = r.fault; {
-	case t.Fault != nil:
+	switch fits := v.reached && slices.Equal(r.taken, schedule.Detours); {
+	case r.fault != nil && (fits || len(r.early) == 0): // Otherwise the timeout may be a watchdog.
+		t.Fault = r.fault
 		t.Fault.Schedule.Warm = schedule.Warm
 	case r.unfinished != "":
 		t.Obstacle = r.unfinished
-	case !v.reached || !slices.Equal(r.taken, schedule.Detours):
+	case !fits:
 		t.Obstacle = findings.Misfit
 	}
 	return t
@@ -260,12 +268,12 @@ func (s *survey) replay(schedule findings.Schedule) *target {
 // firstUse runs one random schedule in a process that has run no other.
 func (s *survey) firstUse(name string) *target {
 	const choices = 20 // a guess
-	t := newTarget(name, "")
-	r, _ := s.run(t, false, options{chooser: newSampler(&s.scheduler.world, s.source, choices), seed: s.newSeed()})
+	t := s.newTarget(name, "")
+	r, _ := s.run(t, false, options{chooser: newSampler(&s.scheduler.world, t.source, choices), seed: t.newSeed()})
 	if t.Fault = r.fault; r.unfinished == "" {
 		t.NewProcesses = 1
 	}
 	return t
 }
 
-func (s *survey) newSeed() int { return 1 + s.source.IntN(1<<20) }
+func (t *target) newSeed() int { return 1 + t.source.IntN(1<<20) }

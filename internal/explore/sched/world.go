@@ -38,6 +38,8 @@ type scheduler struct {
 	stall time.Duration
 	// These say that a loop was taken for a spin, and that a timer was set.
 	spins, waits bool
+	// underLog says whether each statement that takes a step was called by package log.
+	underLog map[uint32]bool
 	// doesIO says that the test has reached real I/O, and runsPrograms that this includes os/exec.
 	doesIO, runsPrograms bool
 	epoch                time.Time
@@ -62,7 +64,7 @@ type scheduler struct {
 // newScheduler does not wait for the goroutines that exist by now, unless rewritten code started them.
 func newScheduler(stall time.Duration) *scheduler {
 	return &scheduler{
-		stall: stall, epoch: time.Now(), uncontrolled: map[string]bool{}, endless: map[uint64]bool{}, watchdogs: map[uint32]bool{},
+		stall: stall, epoch: time.Now(), uncontrolled: map[string]bool{}, endless: map[uint64]bool{}, watchdogs: map[uint32]bool{}, underLog: map[uint32]bool{},
 		goroutines: runtime.NumGoroutine() - int(strays.Load()),
 		objects:    objects{at: map[unsafe.Pointer]*object{}},
 	}
@@ -86,8 +88,8 @@ type options struct {
 	leaks bool
 	// tracing has the fault say what each step was, which is slow.
 	tracing bool
-	// racesIgnored is for finding out what go test alone would say.
-	racesIgnored bool
+	// asGoTest is for finding out what go test alone would say: it sees no race, and excuses no failure.
+	asGoTest bool
 }
 
 // result is how a schedule ended.
@@ -111,6 +113,8 @@ type result struct {
 	drew bool
 	// wroteGlobal says that a package-level variable was written while goroutines could meet.
 	wroteGlobal bool
+	// stalledOut says that the test failed while an early timeout was still holding a goroutine up, which is no fault.
+	stalledOut bool
 	// lockedOut says that a deadlock has a goroutine waiting for a lock.
 	lockedOut bool
 	// unchecked says that there were too many goroutines to check for races.
@@ -212,6 +216,8 @@ func (w *world) fail(kind findings.Kind, message string, stacks ...findings.Stac
 	case w.over:
 		return
 	case w.overtime && kind != findings.Leak:
+	case (kind == findings.Failure || kind == findings.Panic) && !w.asGoTest && slices.ContainsFunc(w.live, (*goroutine).stillHeldUp):
+		w.stalledOut = true
 	case w.hurried && kind != findings.Deadlock:
 		w.unfinished = tooLong
 	default:

@@ -106,6 +106,16 @@ func TestSoundCountsOnATimeout(t *testing.T) {
 	}
 }
 
+func TestSoundCountsOnATimeoutAfterSleeps(t *testing.T) {
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() { time.Sleep(time.Second) })
+	}
+	if !waitBriefly(&group) {
+		t.Error("timed out")
+	}
+}
+
 func TestSoundWatchdogBesideShortTimers(t *testing.T) {
 	var stop atomic.Bool
 	defer stop.Store(true)

@@ -74,6 +74,10 @@ type counting struct{ n int }
 
 func (c *counting) Write(p []byte) (int, error) { c.n++; return len(p), nil }
 
+type locking struct{ sync.Mutex }
+
+func (l *locking) Write(p []byte) (int, error) { l.Lock(); l.Unlock(); return len(p), nil }
+
 //go:noinline
 func deep(n int, p *int) {
 	var local [16]int
@@ -98,6 +102,10 @@ func TestSoundLookalikes(t *testing.T) {
 	both(t, "arguments of go", pairOf{func(*shared) {}, func(s *shared) { go keep(s.word); s.word++ }})
 	t.Run("logger", func(*testing.T) {
 		logger := log.New(new(counting), "", 0)
+		together(func() { logger.Print(1) }, func() { logger.Print(2) })
+	})
+	t.Run("logger with steps", func(t *testing.T) {
+		logger := log.New(new(locking), "", 0)
 		together(func() { logger.Print(1) }, func() { logger.Print(2) })
 	})
 	t.Run("cancelled", func(t *testing.T) {

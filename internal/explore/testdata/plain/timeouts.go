@@ -17,6 +17,17 @@ func fetch(room int) bool {
 	}
 }
 
+func waitBriefly(group *sync.WaitGroup) bool {
+	done := make(chan struct{})
+	go func() { group.Wait(); close(done) }()
+	select {
+	case <-done:
+		return true
+	case <-time.After(2 * time.Second):
+		return false
+	}
+}
+
 // mailbox loses a letter that comes just as its reader gives up.
 type mailbox struct {
 	mu         sync.Mutex
