@@ -153,10 +153,10 @@ func (p Trial) allowForLoad(t *results.Timing, flatOut, seen Outcome) {
 	settling := float64(p.Workers) / max(1, flatOut.Rate()) / math.Pow(max(nearest, math.Abs(1-used)), 2)
 	window, lead := max(samples/p.Load, 10*settling), 2*settling
 	if share := p.stalledShare(seen); share > leastShare+seen.Loss.Share && 2*seen.Stalls.Count < seen.Total {
-		cycle := seen.Stalls.typical().Seconds() / share
-		// A freeze that comes every so many operations comes less often under a light load.
-		window, lead = max(window, 4*cycle/min(1, used)), max(lead, 2*seen.Stalls.typical().Seconds())
-		t.Cycle = max(t.Cycle, min(p.Watch/2, seconds(cycle)))
+		freeze := seen.Stalls.typical().Seconds()
+		// A window need not hold a rare freeze, which counts rightly over all the runs.
+		window, lead = max(window, 10*freeze, min(2*freeze/share, 0.5)), max(lead, 2*freeze)
+		t.Cycle = max(t.Cycle, min(p.Watch/2, seconds(freeze/share)))
 	}
 	t.Slice = max(t.Slice, seconds(min(window, longestSlice.Seconds())))
 	t.Lead = max(t.Lead, ShortestLead, seconds(min(lead, p.Watch.Seconds()/4)))
