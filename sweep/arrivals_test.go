@@ -100,6 +100,10 @@ func TestAVerdictUnderALoadJudgesTheTail(t *testing.T) {
 		}
 		return r
 	}
+	disturbed := worsened(50)
+	for i := range disturbed.Series {
+		disturbed.Series[i].Doubts = []string{"preempted"}
+	}
 	overloaded := loaded(t, 2, 5e5, "600k")
 	for name, c := range map[string]struct {
 		old, new *results.Result
@@ -112,6 +116,8 @@ func TestAVerdictUnderALoadJudgesTheTail(t *testing.T) {
 		"sustained at last":       {overloaded, old, compare.Pass},
 		"never sustained":         {overloaded, loaded(t, 3, 5e5, "600k"), compare.CannotJudge},
 		"overloaded at the top":   {loaded(t, 1, 2e6, "600k,3M"), loaded(t, 2, 2e6, "600k,3M"), compare.Pass},
+		"disturbed now":           {old, disturbed, compare.CannotJudge},
+		"disturbed then":          {disturbed, old, compare.CannotJudge},
 		"another load":            {old, loaded(t, 2, 2e6, "500k"), compare.CannotJudge},
 	} {
 		if got := compare.Results(c.old, c.new, compare.Options{Threshold: 0.1}); got.Verdict != c.want {

@@ -58,6 +58,9 @@ type Tail struct {
 	// Old and New are nanoseconds. They are NaN for a load that was not sustained, or too few operations.
 	Old, New                           float64
 	OldUnsustainable, NewUnsustainable bool
+
+	// disturbed reports that interference left the cell unsure.
+	disturbed bool
 }
 
 // tailOf is nil unless the runs had a load.
@@ -66,7 +69,7 @@ func (f figure) tailOf(old, new samples) *Tail {
 		return nil
 	}
 	was, is := old.response(), new.response()
-	return &Tail{f.String(), was.Of(f.kind).At[f.percentile].Time.Value, is.Of(f.kind).At[f.percentile].Time.Value, was.Unsustainable, is.Unsustainable}
+	return &Tail{f.String(), was.Of(f.kind).At[f.percentile].Time.Value, is.Of(f.kind).At[f.percentile].Time.Value, was.Unsustainable, is.Unsustainable, false}
 }
 
 func (s samples) response() *analysis.Response {
@@ -101,7 +104,27 @@ func (j *judge) changeIn(f figure, p *commonPoint, variant string) Change {
 			c.Value, c.More, c.Need = 0, math.Inf(1), NoNeed
 		}
 	}
+	// Interference lengthens a tail far more than it slows the reference workload. Between
+	// different days, it can so feign a loss in the new runs, or hide one in the old.
+	suspect := p.old.rates[variant]
+	if c.Status == Slower {
+		suspect = p.new.rates[variant]
+	}
+	if c.Tail != nil && !j.Paired && c.Status != Unsure && suspect.mostlyDisturbed() {
+		c.Status, c.Confirmed, c.Visible, c.More, c.Need, c.Tail.disturbed = Unsure, false, 1, math.Inf(1), NoNeed, true
+	}
 	return c
+}
+
+// mostlyDisturbed reports that something outside kept the workers from their CPUs in most runs.
+func (s samples) mostlyDisturbed() bool {
+	disturbed := 0
+	for _, one := range s {
+		if slices.ContainsFunc(one.series.Doubts, func(doubt string) bool { return doubt == "preempted" || doubt == "stolen time" || doubt == "throttled" }) {
+			disturbed++
+		}
+	}
+	return 2*disturbed > len(s)
 }
 
 // servedFigure stands for the rate at which operations were served.
@@ -150,6 +173,8 @@ func (c *Comparison) whyNoTails() (why string) {
 	for _, change := range c.Changes {
 		switch t := change.Tail; {
 		case t != nil && t.Figure == servedName:
+		case t != nil && t.disturbed:
+			return "Something else took the workers' CPUs, which changes a tail: measure both on a quiet machine, or " + howToInterleave(c.New.Plan) + "."
 		case t.overloaded():
 			return "Neither side sustains the load of " + change.Cell.String() + ", so it has no tail: give lower --arrivals."
 		case t.lacking():
