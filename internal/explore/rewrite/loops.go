@@ -103,6 +103,15 @@ func (r *rewriter) openLoops(file *ast.File) string {
 			first, last, inner := r.file.Position(n.Pos()).Line, r.file.Position(n.End()).Line, 0
 			body, counted := r.loopBody(n)
 			switch n := n.(type) {
+			case *ast.BranchStmt:
+				if n.Tok == token.GOTO && r.Info.Uses[n.Label].Pos() < n.Pos() {
+					ranges = append(ranges, fmt.Sprint(r.file.Position(r.Info.Uses[n.Label].Pos()).Line, ", ", last, ", ", depth+1))
+				}
+				return false
+			case *ast.FuncDecl:
+				if r.endsInItself(n) {
+					inner = 1
+				}
 			case *ast.GoStmt:
 			case *ast.FuncLit:
 				if last > first {
@@ -145,4 +154,17 @@ func runsOnce(body *ast.BlockStmt) bool {
 		_, returns := s.(*ast.ReturnStmt)
 		return returns
 	})
+}
+
+// endsInItself reports whether a function loops by calling itself last.
+func (r *rewriter) endsInItself(f *ast.FuncDecl) bool {
+	if f.Body == nil || len(f.Body.List) == 0 {
+		return false
+	}
+	last, ok := f.Body.List[len(f.Body.List)-1].(*ast.ExprStmt)
+	if !ok {
+		return false
+	}
+	call, ok := last.X.(*ast.CallExpr)
+	return ok && r.callee(call) == r.Info.Defs[f.Name]
 }

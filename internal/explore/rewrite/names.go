@@ -46,7 +46,7 @@ func (r *rewriter) name(whole ast.Expr, id *ast.Ident) string {
 
 // replacedTypes has each package that has stand-ins, and its types that do.
 var replacedTypes = map[string][]string{
-	"context": nil, "log": nil, "maps": nil, "math/rand": nil, "math/rand/v2": nil, "net": nil, "os": nil, "runtime": nil, "testing/synctest": nil,
+	"context": nil, "iter": nil, "sort": nil, "log": nil, "maps": nil, "math/rand": nil, "math/rand/v2": nil, "net": nil, "os": nil, "runtime": nil, "testing/synctest": nil,
 	"hash/maphash": {"Hash"},
 	"io":           {"PipeReader", "PipeWriter"},
 	"sync":         {"Cond", "Map", "Mutex", "Once", "Pool", "RWMutex", "WaitGroup"},
@@ -90,7 +90,8 @@ func mention(object types.Object, qualifier string) string {
 			return "var _ = " + qualifier + name
 		}
 	}
-	return "var _ = " + qualifier + "Clone[map[int]int]" // Only package maps has no plain function.
+	// These have only generic ones.
+	return "var _ = " + qualifier + map[string]string{"iter": "Pull[int]", "maps": "Clone[map[int]int]"}[object.Pkg().Path()]
 }
 
 // outside says why the functions of a package, or one function, are beyond the scheduler.
@@ -100,7 +101,7 @@ var outside = []struct {
 }{
 	{"IO", "I/O", []string{"os", "os/exec", "os/signal", "io/ioutil", "net", "net/http", "net/http/httptest", "net/rpc", "crypto/tls", "database/sql", "log/syslog"}},
 	{"IO", "system call", []string{"syscall"}},
-	{"Outside", "blocks in the standard library", []string{"reflect.Select", "(reflect.Value).Send", "(reflect.Value).Recv", "(reflect.Value).TrySend", "(reflect.Value).TryRecv", "(reflect.Value).Close", "iter.Pull", "iter.Pull2"}},
+	{"Outside", "blocks in the standard library", []string{"reflect.Select", "(reflect.Value).Send", "(reflect.Value).Recv", "(reflect.Value).TrySend", "(reflect.Value).TryRecv", "(reflect.Value).Close"}},
 	{"Outside", "runtime hook", []string{"runtime.SetFinalizer", "runtime.AddCleanup", "runtime.ReadMemStats", "testing.Benchmark", "weak", "runtime/pprof"}},
 	{"Outside", "has locks of its own", []string{"expvar", "unique"}},
 	{"Logs", "", []string{"log.New", "log.SetOutput", "(*log.Logger).SetOutput", "log/slog.NewTextHandler", "log/slog.NewJSONHandler"}},
@@ -155,7 +156,11 @@ func (r *rewriter) libraryCall(call *ast.CallExpr, f *types.Func) string {
 	}
 	if selector, ok := call.Fun.(*ast.SelectorExpr); ok && f.Signature().Recv() != nil {
 		if receiver := r.using(selector.X, f.Name(), call); receiver != "" {
-			return r.assemble(call, receiver+"."+f.Name(), r.arguments(call))
+			arguments := r.arguments(call)
+			if f.Name() == "Write" && is[*types.Slice](r.Info.TypeOf(call.Args[0])) && !r.Info.Types[call.Args[0]].IsNil() {
+				arguments[0] = r.call("ReadSlice", arguments[0])
+			}
+			return r.assemble(call, receiver+"."+f.Name(), arguments)
 		}
 	}
 	if f.Pkg().Path() == "fmt" && strings.HasPrefix(f.Name(), "Fprint") {

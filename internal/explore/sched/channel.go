@@ -210,7 +210,9 @@ func (g *goroutine) transferred(c Case) {
 func (g *goroutine) closed(at unsafe.Pointer) {
 	o := g.w.objects.of(at)
 	ch := stateOf[channel](o)
-	ch.isClosed = true
+	if ch.isClosed = true; g.expires != nil && g.expires.early && len(ch.waiting) > 0 {
+		g.w.felt = append(g.w.felt, g.expires.statement)
+	}
 	g.access(at, 1, onChannel|writing)
 	g.touch(o, true)
 	g.release(&o.released)

@@ -142,8 +142,6 @@ type plainTimeout struct {
 	ranking
 	statements []uint32
 	chance     float64
-	// raced says that a woken goroutine ran into the lock of one that was held up.
-	raced bool
 }
 
 // Choose implements [search.Chooser].
@@ -152,7 +150,6 @@ func (c *plainTimeout) Choose(moves []search.Move, free int) search.Move {
 	if moves[0] < 0 {
 		return c.any(moves)
 	}
-	c.raced = c.raced || len(w.early) > 0 && w.current.lockedOut()
 	running := moves[0] == w.current.id
 	if slices.Contains(moves, clockMove) && c.source.Float64() < c.chance {
 		if next := w.clock.timers[0]; slices.Contains(c.statements, next.statement) && (!running || next.setter == w.current) {

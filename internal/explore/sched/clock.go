@@ -42,6 +42,12 @@ type timer struct {
 	fire              func(ringer *goroutine)
 	// ordinary says that it belongs to the code under test, which must be right whenever it expires.
 	ordinary bool
+	// awaited, if not nil, reports whether a goroutine is blocked on the channel that it will ready.
+	awaited func() bool
+	// early says that it expired as an ordinary timeout while a goroutine could run.
+	early bool
+	// ofContext says that the goroutine which it starts may come too late to wake anybody.
+	ofContext bool
 	// lost is how much of its wait has passed while a goroutine was held up.
 	lost time.Duration
 
@@ -87,7 +93,7 @@ func (g *goroutine) afterFunc(wait time.Duration, body func()) (t *timer) {
 	g.w.watch()
 	t = g.after(wait, 0, func(ringer *goroutine) {
 		child := ringer.spawn(body)
-		child.birth, child.statement, child.born = t.statement, t.statement, t.place
+		child.birth, child.statement, child.born, child.expires = t.statement, t.statement, t.place, t
 	})
 	return t
 }
@@ -133,7 +139,7 @@ func (w *world) mayExpireEarly() bool {
 		if c.stalled+gap > mostStalls*w.stall {
 			return false
 		}
-	} else if !w.timeouts || len(w.early) == mostEarly || !w.expendable(next) {
+	} else if !w.timeouts || len(w.early) == mostEarly || !w.expendable(next) || next.awaited != nil && !next.awaited() {
 		return false
 	}
 	for _, t := range c.timers {
@@ -151,7 +157,9 @@ func (w *world) expireEarly() {
 	if w.brief(next) {
 		c.stalled += gap
 	} else {
-		w.early = append(w.early, next.statement)
+		if w.early, next.early = append(w.early, next.statement), true; !next.ofContext {
+			w.felt = append(w.felt, next.statement)
+		}
 		for _, g := range w.live {
 			g.heldUp = g.heldUp || g.canMove()
 		}

@@ -39,7 +39,7 @@ type ending struct {
 	// hurried says that the clock was run far ahead to see whether anybody waits for a date.
 	hurried bool
 	// overtime says that a long timer of the test's own fired after the test had
-	// returned. Under go test the process would have ended first.
+	// returned. If that fails the test or panics on purpose, it was a watchdog.
 	overtime bool
 	// strayTime is the real time that has been spent waiting for strays.
 	strayTime time.Duration
@@ -59,9 +59,16 @@ func (w *world) follow(cost int) bool {
 func (w *world) review() {
 	w.noteLaps()
 	var stuck []*goroutine
-	w.idlers = nil
+	w.idlers, w.settled = nil, !w.timerOlderThan(w.steps)
+	for _, g := range w.live {
+		spinsInVain := g.resting && g.exhausted && g.unblocked()
+		w.settled = w.settled && (spinsInVain && !g.canMove() || !g.unblocked())
+	}
 	for _, g := range w.live {
 		switch {
+		case w.settled && g.unblocked():
+			g.where()
+			w.idlers = append(w.idlers, g)
 		case g.unblocked() || g.lastRan > (w.reviewedAt+w.steps)/2:
 		case g.idles():
 			w.idlers = append(w.idlers, g)
@@ -115,7 +122,7 @@ func (w *world) leap(c *clock) {
 // conclude is for when every goroutine is blocked and no timer is set.
 func (w *world) conclude() {
 	var stuck []*goroutine
-	w.idlers = nil
+	w.idlers, w.settled = nil, true
 	for _, g := range w.live {
 		if w.endedAt != 0 && g.idles() {
 			w.idlers = append(w.idlers, g)
@@ -148,7 +155,7 @@ func (w *world) finish(stuck []*goroutine) {
 		stuck = w.idlers
 	}
 	if len(stuck) > 0 {
-		w.fail(findings.Leak, fmt.Sprint("the test has returned, and leaves ", findings.Count(len(stuck), "goroutine"), " blocked for ever"))
+		w.fail(findings.Leak, fmt.Sprint("the test has returned, and leaves ", findings.Count(len(stuck), "goroutine"), " that can never go on"))
 	}
 	w.over = true
 }

@@ -3,6 +3,7 @@ package sched
 import (
 	"fmt"
 	"iter"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -34,6 +35,8 @@ type goroutine struct {
 	idling, quiet bool
 	// heldUp says that it could have run when an ordinary timeout expired early.
 	heldUp bool
+	// expires is the timer that started it, if any.
+	expires *timer
 
 	// seen has the last moment of each goroutine that happened before its present.
 	seen vector
@@ -166,6 +169,9 @@ func (g *goroutine) run() {
 
 // panicked is called by a deferred function, below which the stack is still that of the panic.
 func (g *goroutine) panicked(value any) {
+	if _, accident := value.(runtime.Error); !accident && g.w.overtime {
+		g.w.over = true
+	}
 	if !g.w.over {
 		g.w.shadow.watching = false // The value's own methods may run.
 		g.blame(findings.Panic, fmt.Sprint(value))

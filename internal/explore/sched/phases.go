@@ -22,7 +22,7 @@ const (
 	mostStates = 4 << 20
 	// mostSeeds is how many random schedules a target gets if only its random numbers are left to vary.
 	mostSeeds = 20_000
-	// plainTimeouts is how many schedules decide whether the test counts on a timeout.
+	// plainTimeouts is how many schedules decide whether the test counts on a timeout, or a fifth as many if they are slow.
 	plainTimeouts = 200
 )
 
@@ -73,7 +73,7 @@ func (s *survey) try(t *target, o options) outcome {
 func (s *survey) noteIdlers(t *target, r result, seed int) *findings.Fault {
 	w := &s.scheduler.world
 	for _, g := range r.idlers {
-		if _, known := t.idled[g.birth]; !known && !r.cut {
+		if _, known := t.idled[g.birth]; !known && r.settled {
 			t.idled[g.birth] = findings.Schedule{Target: t.Name, Detours: r.taken, Seed: seed, Timeouts: len(r.early) > 0, Leaks: true}
 		}
 		if !slices.Contains(t.idleBirths, g.birth) {
@@ -94,28 +94,39 @@ func (s *survey) noteIdlers(t *target, r result, seed int) *findings.Fault {
 	return nil
 }
 
-// findWatchdogs reports whether the test fails just because one of these timeouts
-// expires, and marks those that it counts on. Only what would fail under go test
-// counts, and not a deadlock on a lock, which no test can be said to expect.
+// findWatchdogs marks the timeouts that the test counts on not to expire, and
+// reports whether there are any among these. It counts on one if it fails when that
+// expires with no race, or if it is never seen to pass when that expires.
 func (s *survey) findWatchdogs(t *target, statements []uint32) bool {
 	w := &s.scheduler.world
 	t.probed[statements[0]] = true
-	for range plainTimeouts {
-		c := &plainTimeout{ranking: ranking{w: w, source: t.source}, statements: statements, chance: math.Pow(0.02, t.source.Float64())}
-		r, _ := s.run(t, false, options{chooser: c, timeouts: true, asGoTest: true, seed: t.newSeed()})
+	guilty := slices.Clone(statements)
+	for i, start := 0, time.Now(); i < 5*plainTimeouts; i++ {
+		plain := i < plainTimeouts/5 || i < plainTimeouts && time.Since(start) < s.Time/8
+		if !plain && len(guilty) == 0 {
+			break
+		}
+		chooser := newSampler(w, t.source, t.choices)
+		if plain {
+			chooser = &plainTimeout{ranking{w: w, source: t.source}, statements, math.Pow(0.02, t.source.Float64())}
+		}
+		r, _ := s.run(t, false, options{chooser: chooser, timeouts: true, asGoTest: true, seed: t.newSeed()})
 		if r.unfinished != "" {
-			r.early = statements // There is no time to clear them.
-		} else if r.fault == nil || r.fault.Kind == findings.Leak || r.lockedOut || c.raced {
-			continue
+			guilty = statements // There is no time to clear them.
+			break
 		}
-		for _, statement := range r.early {
-			s.scheduler.watchdogs[statement] = true
-		}
-		if len(r.early) > 0 {
-			return true
+		// go test passes a leak, and no test can be said to expect a deadlock on a lock.
+		if r.fault == nil || r.fault.Kind == findings.Leak || r.lockedOut {
+			guilty = slices.DeleteFunc(guilty, func(statement uint32) bool { return slices.Contains(r.felt, statement) })
+		} else if plain && !r.contended && len(r.early) > 0 {
+			guilty = r.early
+			break
 		}
 	}
-	return false
+	for _, statement := range guilty {
+		s.scheduler.watchdogs[statement] = true
+	}
+	return len(guilty) > 0
 }
 
 // deepen raises the bound of whichever target has had the fewest schedules, so that a

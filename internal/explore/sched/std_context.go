@@ -89,6 +89,12 @@ func (c *cancelable) cancel(name string, end contextEnd) {
 	c.mu.unlock(g)
 }
 
+// awaited reports whether a goroutine is blocked on it, or on one below it.
+func (c *cancelable) awaited(w *world) bool {
+	return len(stateOf[channel](w.objects.of(c.doneAt())).waiting) > 0 ||
+		slices.ContainsFunc(c.children, func(child *cancelable) bool { return child.awaited(w) })
+}
+
 func (c *cancelable) isSettled() bool { return c.settled.Load() }
 
 // derive makes a child of parent. setUp runs before anybody can cancel it.
@@ -193,7 +199,8 @@ func expiring(parent context.Context, at time.Time, wait time.Duration, cause er
 			time.AfterFunc(wait, expire)
 		default:
 			t := g.afterFunc(wait, expire)
-			t.ordinary = t.ordinary || wait < 2*watchdogWait
+			t.ordinary, t.ofContext = t.ordinary || wait < 2*watchdogWait, true
+			t.awaited = func() bool { return c.awaited(g.w) }
 			c.ended = func() {
 				if g := scheduled(); g != nil {
 					g.stop(t)

@@ -2,8 +2,10 @@ package sched
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/atomstress/atomstress/internal/explore/findings"
 )
@@ -61,6 +63,7 @@ func RuntimeGC() {
 // exit makes a fault of what would end the process, unless a test has started the process to see it do so.
 func exit(code int, message string) {
 	if g := scheduled(); g != nil && settings.File != "" {
+		g.w.over = g.w.over || g.w.overtime
 		g.fail(findings.Panic, message)
 	}
 	os.Exit(code)
@@ -75,4 +78,23 @@ func LogFatalln(args ...any)               { fatal(fmt.Sprintln(args...)) }
 func fatal(message string) {
 	fmt.Fprintln(os.Stderr, message)
 	exit(1, "log.Fatal: "+message)
+}
+
+// pulled runs an iterator's coroutine as a part of the goroutine that pulls from it.
+type pulled[Seq ~func(Yield), Yield any] struct {
+	seq       Seq
+	scheduled bool
+}
+
+func (p pulled[Seq, Yield]) run(yield Yield) {
+	debug.SetPanicOnFault(p.scheduled)
+	p.seq(yield)
+}
+
+func IterPull[V any](seq iter.Seq[V]) (next func() (V, bool), stop func()) {
+	return iter.Pull(pulled[iter.Seq[V], func(V) bool]{seq, scheduled() != nil}.run)
+}
+
+func IterPull2[K, V any](seq iter.Seq2[K, V]) (next func() (K, V, bool), stop func()) {
+	return iter.Pull2(pulled[iter.Seq2[K, V], func(K, V) bool]{seq, scheduled() != nil}.run)
 }

@@ -75,6 +75,7 @@ func (a *alarm) start(g *goroutine, wait, period time.Duration) {
 			ch.serveWaiting()
 		}
 	})
+	a.set.awaited = func() bool { return len(ch.waiting) > 0 }
 	// Another program takes time that this clock does not see, so a short timeout may well beat it.
 	a.set.ordinary = a.set.ordinary || g.w.runsPrograms && wait < watchdogWait
 }

@@ -105,10 +105,14 @@ type result struct {
 	skipped    bool
 	// cut says that goroutines were still running when the tail ended.
 	cut bool
-	// idlers are the workers that were left waiting for work.
-	idlers []*goroutine
+	// idlers are the workers that were left waiting for work, and settled says that nothing could have given them any.
+	idlers  []*goroutine
+	settled bool
 	// early holds the statements whose ordinary timeouts expired while a goroutine could run.
 	early []uint32
+	// felt holds those of them that woke somebody, and contended says that a goroutine has since had to wait for a lock.
+	felt      []uint32
+	contended bool
 	// drew says that the seed mattered.
 	drew bool
 	// wroteGlobal says that a package-level variable was written while goroutines could meet.
@@ -215,7 +219,7 @@ func (w *world) fail(kind findings.Kind, message string, stacks ...findings.Stac
 	switch {
 	case w.over:
 		return
-	case w.overtime && kind != findings.Leak:
+	case w.overtime && kind == findings.Failure:
 	case (kind == findings.Failure || kind == findings.Panic) && !w.asGoTest && slices.ContainsFunc(w.live, (*goroutine).stillHeldUp):
 		w.stalledOut = true
 	case w.hurried && kind != findings.Deadlock:
@@ -255,6 +259,7 @@ func (w *world) count() bool {
 
 // pick returns who takes the next step after current, or nil if the schedule has ended.
 func (w *world) pick(current *goroutine) *goroutine {
+	w.contended = w.contended || len(w.early) > 0 && !current.done && current.lockedOut()
 	for w.current = current; w.follow(1); {
 		w.fireDue()
 		if w.exposed || w.relayed != strayOperations.Load() {

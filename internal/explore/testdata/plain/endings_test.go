@@ -116,6 +116,35 @@ func TestSoundCountsOnATimeoutAfterSleeps(t *testing.T) {
 	}
 }
 
+// Only a goroutine that is preempted with the lock held makes the timeout matter.
+func TestSoundCountsOnATimedLock(t *testing.T) {
+	l, entered := make(timedLock, 1), 0
+	enter := func() {
+		if l.lock() {
+			entered++
+			<-l
+		}
+	}
+	if together(enter, enter); entered != 2 {
+		t.Error("timed out")
+	}
+}
+
+func TestLeakOfASpinner(t *testing.T) {
+	var waiting, released atomic.Bool
+	go func() {
+		for waiting.Store(true); !released.Load(); {
+		}
+	}()
+	released.Store(waiting.Load())
+}
+
+func TestPanicLongAfterTheTest(t *testing.T) {
+	c := make(chan int)
+	close(c)
+	time.AfterFunc(time.Minute, func() { close(c) })
+}
+
 func TestSoundWatchdogBesideShortTimers(t *testing.T) {
 	var stop atomic.Bool
 	defer stop.Store(true)

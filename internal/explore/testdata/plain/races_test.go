@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"log"
 	"maps"
 	"math/rand"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -61,6 +63,7 @@ func TestRaceOfEachKind(t *testing.T) {
 	both(t, "append", same(func(s *shared) { keep(append(s.bytes, 1)) }))
 	both(t, "append many", same(func(s *shared) { keep(append(s.bytes, s.bytes...)) }))
 	both(t, "buffer", same(func(s *shared) { fmt.Fprint(&s.buffer, 1) }))
+	both(t, "sort", pairOf{func(s *shared) { sort.Slice(s.bytes, func(i, j int) bool { return i > j }) }, func(s *shared) { s.buffer.Write(s.bytes) }})
 	both(t, "source", same(func(s *shared) { s.rand.Intn(9) }))
 	both(t, "whole and part", pairOf{func(s *shared) { s.pair.b = 1 }, func(s *shared) { keep(s.pair) }})
 	both(t, "atomic and plain", pairOf{func(s *shared) { atomic.AddInt32(&s.word, 1) }, func(s *shared) { keep(s.word) }})
@@ -69,6 +72,8 @@ func TestRaceOfEachKind(t *testing.T) {
 	both(t, "after a sleep", pairOf{func(s *shared) { s.word = 1 }, func(s *shared) { time.Sleep(time.Second); keep(s.word) }})
 	both(t, "after a timer is set", pairOf{func(*shared) {}, func(s *shared) { time.AfterFunc(time.Second/10, func() { s.word++ }); s.word++ }})
 }
+
+type table[V any] map[int]V
 
 type counting struct{ n int }
 
@@ -100,6 +105,12 @@ func TestSoundLookalikes(t *testing.T) {
 		}
 	}})
 	both(t, "arguments of go", pairOf{func(*shared) {}, func(s *shared) { go keep(s.word); s.word++ }})
+	both(t, "pulled", same(func(s *shared) {
+		next, stop := iter.Pull(func(func(int) bool) { s.mu.Lock(); s.word++; s.mu.Unlock() })
+		defer stop()
+		next()
+	}))
+	both(t, "generic map", same(func(*shared) { keep(table[int]{1: 1}[1]) }))
 	t.Run("logger", func(*testing.T) {
 		logger := log.New(new(counting), "", 0)
 		together(func() { logger.Print(1) }, func() { logger.Print(2) })

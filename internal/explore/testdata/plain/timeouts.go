@@ -28,6 +28,17 @@ func waitBriefly(group *sync.WaitGroup) bool {
 	}
 }
 
+type timedLock chan struct{}
+
+func (l timedLock) lock() bool {
+	select {
+	case l <- struct{}{}:
+		return true
+	case <-time.After(time.Second):
+		return false
+	}
+}
+
 // mailbox loses a letter that comes just as its reader gives up.
 type mailbox struct {
 	mu         sync.Mutex
