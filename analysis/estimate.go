@@ -56,9 +56,9 @@ func (e Estimate) MarshalJSON() ([]byte, error) {
 	}{finite(e.Value), finite(e.Low), finite(e.High), e.Runs})
 }
 
-// throughputOf estimates the operations per second of one variant at one point: all
+// Throughput estimates the operations per second of one variant at one point: all
 // its operations over all its time, with Student's interval across runs.
-func throughputOf(series []results.Series) Estimate {
+func Throughput(series []results.Series) Estimate {
 	var runs []total
 	for _, s := range series {
 		if t := totalOf(s); t.seconds > 0 {

@@ -31,13 +31,13 @@ func wantEstimate(t *testing.T, name string, got, want Estimate) {
 
 func TestThroughputByHand(t *testing.T) {
 	nan := math.NaN()
-	wantEstimate(t, "none", throughputOf(nil), Estimate{nan, nan, nan, 0})
-	wantEstimate(t, "every round counts", throughputOf(secondRounds([]uint64{1, 9, 5, 0, 700})), Estimate{143, nan, nan, 1})
-	wantEstimate(t, "nothing done", throughputOf(secondRounds([]uint64{0}, []uint64{0})), Estimate{0, 0, 0, 2})
+	wantEstimate(t, "none", Throughput(nil), Estimate{nan, nan, nan, 0})
+	wantEstimate(t, "every round counts", Throughput(secondRounds([]uint64{1, 9, 5, 0, 700})), Estimate{143, nan, nan, 1})
+	wantEstimate(t, "nothing done", Throughput(secondRounds([]uint64{0}, []uint64{0})), Estimate{0, 0, 0, 2})
 	// Student's t is 4.3027 for three values, and their deviation is a tenth.
 	factor := math.Exp(4.30265 * 0.1 / math.Sqrt(3))
-	wantEstimate(t, "three", throughputOf(secondRounds([]uint64{90}, []uint64{100}, []uint64{110})), Estimate{100, 100 / factor, 100 * factor, 3})
-	if e := throughputOf(secondRounds([]uint64{10, 10, 10}, []uint64{50})); math.Abs(e.Value-20) > 1e-9 {
+	wantEstimate(t, "three", Throughput(secondRounds([]uint64{90}, []uint64{100}, []uint64{110})), Estimate{100, 100 / factor, 100 * factor, 3})
+	if e := Throughput(secondRounds([]uint64{10, 10, 10}, []uint64{50})); math.Abs(e.Value-20) > 1e-9 {
 		t.Errorf("80 operations in 4 seconds are %v a second", e.Value)
 	}
 }
@@ -76,7 +76,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 		rates, ratios := 0, 0
 		for range trials {
 			variant := draw(1.1e6)
-			if e := throughputOf(variant); e.Low <= 1.1e6 && 1.1e6 <= e.High {
+			if e := Throughput(variant); e.Low <= 1.1e6 && 1.1e6 <= e.High {
 				rates++
 			}
 			if e := Ratio(variant, draw(1e6)); e.Low <= 1.1 && 1.1 <= e.High {
@@ -90,7 +90,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 }
 
 func TestAMissingIntervalIsNullInJSON(t *testing.T) {
-	got, err := json.Marshal(throughputOf(secondRounds([]uint64{1})))
+	got, err := json.Marshal(Throughput(secondRounds([]uint64{1})))
 	if want := `{"value":1,"low":null,"high":null,"runs":1}`; err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

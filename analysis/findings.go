@@ -46,6 +46,9 @@ const (
 // Nothing is claimed, not even a tie, of a rate that was still changing, a point
 // that is missing, or one with too few runs.
 func Findings(s *Summary) []Finding {
+	if s.Header.Plan.Benchmarks != nil && len(s.Curves) > 0 {
+		return scalingFindings(s)
+	}
 	var curves []curveView
 	var found []Finding
 	leads := Leads(s)

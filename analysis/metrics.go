@@ -118,6 +118,8 @@ func (s *Summary) WhyAbsent(m Metric) string {
 	switch plan := s.Header.Plan; {
 	case plan.Sequential:
 		return "Go benchmark text does not hold it; measure with atomstress sweep"
+	case plan.Benchmarks != nil:
+		return "a Go benchmark gives only allocs and alloc-bytes; write the work as a scenario"
 	case m.Name == CommandCPU || m.Name == PeakMemory:
 		return m.absent
 	case plan.Programs != nil && !s.profiled:

@@ -80,7 +80,7 @@ func unknownTimes(kind string) ResponseTimes {
 // that the reference had too, and are unknown if that is nil or did not sustain the load.
 func ResponseOf(series, reference []results.Series) *Response {
 	all := pooled(series)
-	r := &Response{Served: throughputOf(series), Unsustainable: all.Slices > 0 && !all.Sustained(), series: series}
+	r := &Response{Served: Throughput(series), Unsustainable: all.Slices > 0 && !all.Sustained(), series: series}
 	for _, s := range series {
 		r.Variant, r.Doubts, r.SetAside = s.Variant, append(r.Doubts, s.Doubts...), r.SetAside+s.SetAside
 	}

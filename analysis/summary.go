@@ -108,6 +108,8 @@ type Measurement struct {
 	Doubts []string
 	// Metrics maps the name of a [Metric] to its value, where that is available.
 	Metrics map[string]float64
+	// Reported holds a Go benchmark's own metrics, by unit.
+	Reported map[string]float64
 	// Latency says what the latency metrics are of. It is empty without any.
 	Latency Latency
 	// HottestSite and HottestLock had the most failed compare-and-swaps. They
@@ -274,6 +276,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 			m := measureSeries(series)
 			damaged += m.addProfiles(g.profiles[variantAt{workers, variant}])
 			m.addCommandCosts()
+			m.addReported()
 			return m
 		}
 		p := Point{Workers: workers, Yardstick: measure(results.Yardstick)}
@@ -295,7 +298,7 @@ func (g *curveRecords) summarize() (c Curve, damaged int) {
 
 func measureSeries(series []results.Series) *Measurement {
 	m := &Measurement{Variant: series[0].Variant, Rates: runRates(series), Ratio: ratioEstimate(nil, intervalMiss), series: series}
-	m.Throughput = throughputOf(series)
+	m.Throughput = Throughput(series)
 	idle := make([]float64, len(series))
 	for i, s := range series {
 		idle[i] = float64(s.Idle)

@@ -63,7 +63,7 @@ func (c *baselineSaveCmd) Run(a *app, parsed *kong.Context) error {
 	if err != nil {
 		return err
 	}
-	commit, noCommit := c.commitOf(a, r.Header.Tool)
+	commit, noCommit := c.commitOf(a, r.Header)
 	if noCommit != nil && (c.Commit != "" || a.ctx.Err() != nil) {
 		return noCommit
 	}
@@ -103,9 +103,12 @@ func (c *baselineSaveCmd) Run(a *app, parsed *kong.Context) error {
 }
 
 // commitOf returns the commit that was measured, by the user's word if there is one.
-func (c *baselineSaveCmd) commitOf(a *app, tool results.Tool) (string, error) {
-	if c.Commit == "" {
-		return baseline.MeasuredCommit(a.ctx, tool)
+func (c *baselineSaveCmd) commitOf(a *app, h results.Header) (string, error) {
+	switch {
+	case c.Commit == "" && h.Plan.Benchmarks != nil:
+		return h.Tool.Commit, baseline.CheckStored(h.Tool.Commit)
+	case c.Commit == "":
+		return baseline.MeasuredCommit(a.ctx, h.Tool)
 	}
 	repo, err := baseline.OpenRepository(a.ctx, ".", c.Dir)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
 	"github.com/atomstress/atomstress/internal/gate"
+	"github.com/atomstress/atomstress/internal/gotest"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
 	"github.com/atomstress/atomstress/internal/text"
@@ -157,6 +158,17 @@ func (c *checkCmd) checkOne(a *app, b baseline.Stored, of int) error {
 	if err != nil {
 		return err
 	}
+	build := func(commit string) (baseline.Build, error) {
+		return baseline.Rebuild(a.ctx, commit, a.announceBuild, ".", c.Dir)
+	}
+	if b.Header.Plan.Benchmarks != nil {
+		suite, err := gotest.Open(a.ctx, a.storedBenchmarks(b.Header.Plan))
+		if err != nil {
+			return err
+		}
+		defer suite.Close()
+		request.Benchmarks, build = suite, func(commit string) (baseline.Build, error) { return suite.Rebuild(a.ctx, commit) }
+	}
 	progress := new(progress)
 	out, err := gate.Check{
 		Baseline: b, Options: c.options(c.Threshold), Rebuild: c.rebuild(), Catalog: catalog,
@@ -166,9 +178,7 @@ func (c *checkCmd) checkOne(a *app, b baseline.Stored, of int) error {
 			progress = a.follow(&config)
 			return config, err
 		},
-		Build: func(commit string) (baseline.Build, error) {
-			return baseline.Rebuild(a.ctx, commit, a.announceBuild, ".", c.Dir)
-		},
+		Build: build,
 	}.Run(a.ctx)
 	if progress.end(); err != nil {
 		return err

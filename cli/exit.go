@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/atomstress/atomstress/internal/gotest"
 	"github.com/atomstress/atomstress/sweep"
 )
 
@@ -47,7 +48,8 @@ func exitCode(ctx context.Context, err error, stderr io.Writer) int {
 	if _, short := errors.AsType[*sweep.Shortfall](err); short {
 		exit.code = exitCannotJudge
 	}
-	if _, violated := errors.AsType[*sweep.Violation](err); violated {
+	_, failed := errors.AsType[*gotest.Failure](err)
+	if _, violated := errors.AsType[*sweep.Violation](err); violated || failed {
 		exit.code = exitViolation
 	} else {
 		errors.As(err, &exit)

@@ -100,7 +100,12 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 		return c.runJudged(a, config, judge)
 	}
 	fmt.Fprintf(a.stderr, "time budget %v; %s\n", config.Budget, machine.Using(config.Header.Machine))
-	progress, out := a.follow(&config), &presenter{app: a, full: c.Full}
+	return a.measureAndPresent(config, c.Full, c.NoPlots)
+}
+
+// measureAndPresent runs a sweep that gives no verdict.
+func (a *app) measureAndPresent(config sweep.Config, full, noPlots bool) error {
+	progress, out := a.follow(&config), &presenter{app: a, full: full}
 	out.watch(&config, progress)
 	session, err := sweep.Start(a.ctx, config)
 	if err != nil {
@@ -113,7 +118,7 @@ func (c *sweepCmd) Run(a *app, parsed *kong.Context) error {
 		return a.abandon(session, nil, err)
 	}
 	dir := sweepDir{path: session.Dir()}
-	if !c.NoPlots {
+	if !noPlots {
 		dir.plots = dir.path
 	}
 	if err := session.Close(); err != nil {
@@ -137,6 +142,9 @@ func (a *app) abandon(session *sweep.Session, verdictFlags []string, cause error
 		a.warnf("%v", err)
 	}
 	fmt.Fprintf(a.stderr, "%d finished series are in %s\n", len(session.Result().Series), filepath.Join(session.Dir(), results.FileName))
+	if session.Result().Header.Plan.Benchmarks != nil {
+		return cause
+	}
 	if _, violated := errors.AsType[*sweep.Violation](cause); !violated || session.Result().Header.Plan.Programs != nil {
 		resume := slices.Concat([]string{"atomstress", "sweep", "--resume", session.Dir()}, verdictFlags, command.Flags(session.Result().Header.Plan.Programs))
 		fmt.Fprintf(a.stderr, "to finish: %s\n", text.Shell(resume...))

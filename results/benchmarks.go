@@ -13,9 +13,6 @@ import (
 )
 
 const (
-	// plainScenario holds the benchmark functions that have no variants of their own.
-	plainScenario = "benchmarks"
-
 	notInterleaved = "these Go benchmarks were not interleaved, and the repeats of each shared a process: " +
 		"a drift of the machine can pass for a difference, and the intervals are too narrow"
 )
@@ -125,7 +122,7 @@ func seriesOf(b gobench.Result, keys []string) (s Series, timed bool) {
 }
 
 // pointOf reads a name such as Lock/ticket/reads=90. A function is a scenario whose
-// sub-benchmarks are its variants, or without any is itself a variant. Parts of the
+// sub-benchmarks are its variants, or without any is its own one variant. Parts of the
 // form name=value, and bare numbers, are parameters; variant= and impl= name the
 // variant, and workers= the workers.
 func pointOf(name string, procs int) (p Point, variant string) {
@@ -155,11 +152,19 @@ func pointOf(name string, procs int) (p Point, variant string) {
 	}
 	p.Workers = cmp.Or(p.Workers, procs)
 	if variant = strings.Join(words, "/"); variant == "" {
-		p.Scenario, variant = plainScenario, function
+		variant = function
 	}
 	// Only in a sweep's own export is that the reference workload.
 	if variant == Yardstick && !strings.HasPrefix(name, "Sweep/scenario=") {
 		variant = function + "/" + variant
 	}
 	return p, variant
+}
+
+// BenchmarkName returns go test's name for a variant of a plan of [Benchmarks].
+func BenchmarkName(scenario, variant string) string {
+	if variant == scenario || variant == scenario+"/"+Yardstick {
+		return variant
+	}
+	return scenario + "/" + variant
 }

@@ -15,6 +15,8 @@ type Plan struct {
 	Experiments []Experiment `json:"experiments,omitempty"`
 	// Programs is nil unless some variants are shell commands.
 	Programs *Programs `json:"programs,omitempty"`
+	// Benchmarks is nil unless the variants are a module's Go benchmarks.
+	Benchmarks *Benchmarks `json:"benchmarks,omitempty"`
 	// CPUs and Sockets are the lists to which the user confined the sweep.
 	CPUs    string        `json:"cpus,omitempty"`
 	Sockets string        `json:"sockets,omitempty"`
@@ -40,6 +42,23 @@ type Plan struct {
 	// of the machine.
 	Boundaries []Boundary `json:"boundaries,omitempty"`
 }
+
+// Benchmarks is how atomstress bench chose them. Each function is a scenario, whose
+// variants are its sub-benchmarks, or else the function itself.
+type Benchmarks struct {
+	// Pattern and Tags are go test's -bench and -tags.
+	Pattern string `json:"pattern"`
+	Tags    string `json:"tags,omitempty"`
+}
+
+// PackageParam is the parameter that holds a Go benchmark's import path.
+const PackageParam = "pkg"
+
+// The units under which [Series.Metrics] holds a Go benchmark's use of the heap.
+const (
+	AllocsUnit = "allocs/op"
+	BytesUnit  = "B/op"
+)
 
 // Experiment is one scenario over every combination of its axes.
 type Experiment struct {

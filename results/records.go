@@ -100,6 +100,8 @@ type Series struct {
 	Response *Response `json:"response,omitempty"`
 	// Cost is zero unless the variant is a command.
 	Cost Cost `json:"cost,omitzero"`
+	// Metrics holds what a Go benchmark reported beside its time, by unit.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
 }
 
 // Cost is what the invocations of a command used in one run. It covers the
@@ -118,6 +120,8 @@ type Timing struct {
 	// Slice is how long it ran in each round, after an uncounted Lead.
 	Slice time.Duration `json:"slice_ns"`
 	Lead  time.Duration `json:"lead_ns,omitempty"`
+	// BenchTime is a Go benchmark's -benchtime. Its slice is the whole invocation.
+	BenchTime time.Duration `json:"benchtime_ns,omitempty"`
 	// Before the first round it ran for WarmUp, and for WarmUpOps operations. To
 	// that each run adds its own part of Cycle, the time from stall to stall.
 	WarmUp    time.Duration `json:"warm_up_ns,omitempty"`

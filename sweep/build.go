@@ -46,6 +46,10 @@ func (s *Session) openBuilds(ctx context.Context) error {
 	if s.config.simulator == nil && sys.BuiltInNestedCheckout() {
 		s.builds[0].offer.Tool.Commit = "" // It is the outer repository's.
 	}
+	if s.config.benchmarks != nil {
+		s.addBenchmarkBuilds()
+		return nil
+	}
 	if s.config.Against == "" {
 		return nil
 	}
@@ -70,7 +74,7 @@ func (s *Session) renewCopies() error {
 	for _, b := range s.builds {
 		began := s.clock.now()
 		due := s.config.CopyForEachRun || b.stage != s.stage || began-b.copied >= timesItsCost*b.copyCost
-		if !due || s.config.simulator != nil {
+		if !due || s.config.simulator != nil || s.config.benchmarks != nil {
 			continue
 		}
 		if err := b.program.renew(); err != nil {

@@ -26,18 +26,9 @@ func (c *Config) checkPrograms() error {
 	return nil
 }
 
-// invoker is a variant that runs as a process of its own, once for each slice, where
-// a workload runs in a child that lasts for the whole run. The budget and the schedule
-// know only that difference, so a further kind of variant needs just an invoker, and a
-// case in [Config.commandOf].
-type invoker interface {
-	// Run makes one invocation, with the program at self as its supervisor.
-	Run(ctx context.Context, self string) (command.Report, error)
-}
-
-// commandVariant is what a sweep keeps of a variant that is invoked.
+// commandVariant is what a sweep keeps of a variant that is a shell command.
 type commandVariant struct {
-	invoker
+	*command.Invocation
 	// timed counts the invocations whose mean length is the variant's slice.
 	timed int
 	// cost is that of the run in hand.
@@ -58,14 +49,15 @@ func (c *Config) commandOf(p *point, v *variant, mem string, cpus []int) (*comma
 	if err != nil {
 		return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 	}
-	return &commandVariant{invoker: invocation}, nil
+	return &commandVariant{Invocation: invocation}, nil
 }
 
-func (v *variant) isCommand() bool { return v.command != nil }
+// isCommand reports whether each slice of v is a process of its own.
+func (v *variant) isCommand() bool { return v.command != nil || v.benchmark != nil }
 
 // takeCost returns what v's commands have used since it was last called.
 func (v *variant) takeCost() (cost results.Cost) {
-	if v.isCommand() {
+	if v.command != nil {
 		cost, v.command.cost = v.command.cost, cost
 	}
 	return cost
@@ -174,10 +166,10 @@ func (r *run) tryCommand(v *variant) error {
 // makeRoomForCommands lengthens a budget that was guessed before their times were known.
 func (s *Session) makeRoomForCommands(runs int) {
 	needed := totalCost(s.points, runs)
-	if !s.config.Elastic || s.config.Header.Plan.Programs == nil || needed <= s.left() {
+	if !s.config.Elastic || !slices.ContainsFunc(s.points, (*point).hasCommands) || needed <= s.left() {
 		return
 	}
-	if s.deadline = s.clock.now() + needed; s.config.Warn != nil && s.deadline > withMargin(s.config.Budget) {
-		s.config.Warn(fmt.Sprintf("the commands need about %v more for %d runs; --time sets a limit", roundUp(needed), runs))
+	if s.deadline = s.clock.now() + needed; s.config.Warn != nil && s.deadline > withMargin(s.config.Budget+s.config.Reserve) {
+		s.config.Warn(fmt.Sprintf("the trial runs show a need for about %v more for %d runs; --time sets a limit", roundUp(needed), runs))
 	}
 }

@@ -57,6 +57,8 @@ type Config struct {
 	machine   *machine.Machine
 	catalog   plan.Catalog
 	simulator Simulator
+	// benchmarks is nil unless the variants are Go benchmarks.
+	benchmarks Benchmarks
 	// root is where machine was read from, and saved reports that it is another computer.
 	root  string
 	saved bool

@@ -80,7 +80,7 @@ func (p *point) overheadCost() time.Duration {
 	for _, v := range p.variants {
 		cost += p.warmCost(v)
 	}
-	return time.Duration(p.builds) * cost
+	return time.Duration(p.builds)*cost + p.linking
 }
 
 // leastCost is the time of a run of one round.
@@ -110,7 +110,7 @@ func (p *point) remainingCost(runs int) time.Duration {
 // up or profiling.
 func (p *point) barestCost(runs int) time.Duration {
 	slice := p.sliceCost(p.shortest)
-	run := time.Duration(len(p.children())) * p.startCost()
+	run := time.Duration(len(p.children()))*p.startCost() + p.linking/time.Duration(p.builds)
 	for _, v := range p.variants {
 		run += p.variantCost(v, p.shortest)
 	}

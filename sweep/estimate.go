@@ -36,6 +36,9 @@ func Estimate(c Config) (Durations, error) {
 	generous := n * min(12*time.Second, time.Duration(len(c.machine.CPUs))*100*time.Millisecond)
 	d.Least = roundUp(least)
 	d.Default = roundUp(max(min(time.Minute, n*6*time.Second), least*2, generous))
+	if c.benchmarks != nil {
+		d.Default = roundUp(c.benchmarkTime(points))
+	}
 	return d, nil
 }
 

@@ -184,7 +184,7 @@ func (r *run) finish() ([]harness.Reply, error) {
 		}
 	}
 	// The least seen, since one stall says nothing about the next child.
-	if start := (r.starting + r.clock.now() - began) / time.Duration(len(replies)); r.point.start == 0 || start < r.point.start || !r.trying && r.point.runs == 0 {
+	if start := (r.starting + r.clock.now() - began) / time.Duration(max(1, len(replies))); r.point.start == 0 || start < r.point.start || !r.trying && r.point.runs == 0 {
 		r.point.start = start
 	}
 	return replies, nil

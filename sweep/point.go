@@ -20,7 +20,7 @@ import (
 type point struct {
 	results.Point
 	key results.Key
-	// variants ends with the reference workload.
+	// variants ends with the reference workload, unless two sides of Go benchmarks are compared.
 	variants []*variant
 	roles    []string
 	builds   int
@@ -44,6 +44,9 @@ type point struct {
 	// start is the time to start and finish a child, and drain the time that a
 	// slice takes beyond its length, once a child has shown what they are.
 	start, drain time.Duration
+	// codeLayout is the last that its Go benchmarks ran in, and linking its share of the time for a new one.
+	codeLayout int
+	linking    time.Duration
 	// leftOut says why the point was given up, if it was.
 	leftOut string
 	// lastShare is the time that the last run was given.
@@ -66,15 +69,19 @@ type variant struct {
 	// shorter is the part of the point's slice that this variant does without.
 	shorter float64
 
-	// command is nil for a workload.
-	command *commandVariant
-	tried   bool
+	// A workload has neither a command nor a benchmark.
+	command   *commandVariant
+	benchmark *benchmarkVariant
+	tried     bool
 }
 
 // points lists the plan's points, each once.
 func (c *Config) points() ([]*point, error) {
 	if err := c.checkPrograms(); err != nil {
 		return nil, err
+	}
+	if c.benchmarks != nil {
+		return c.benchmarkPoints()
 	}
 	var all []*point
 	seen := map[results.Key]bool{}
@@ -240,6 +247,9 @@ func (p *point) count(series []results.Series) {
 	}
 	// The reference workload is written last, so a torn run does not count.
 	p.runs = len(p.series[results.Yardstick])
+	if len(p.workloads()) == 0 {
+		p.runs = p.nextRun
+	}
 }
 
 // narrow leaves only the named variants, until undo. One build keeps its reference
@@ -258,4 +268,9 @@ func (p *point) workloads() []*variant {
 }
 
 // compared is the variants without the reference workload.
-func (p *point) compared() []*variant { return p.variants[:len(p.variants)-1] }
+func (p *point) compared() []*variant {
+	if n := len(p.variants); n > 0 && p.variants[n-1].Name == results.Yardstick {
+		return p.variants[:n-1]
+	}
+	return p.variants
+}

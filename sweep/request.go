@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/command"
@@ -54,6 +55,8 @@ type Request struct {
 
 	// Commands makes variants of shell commands.
 	Commands command.Request
+	// Benchmarks, if set, is measured in place of any scenario. Against then only names its old side.
+	Benchmarks Benchmarks
 	// Warn, if set, receives the warnings of [Resolve] and of the sweep.
 	Warn      func(text string)
 	Simulator Simulator
@@ -62,10 +65,10 @@ type Request struct {
 // Resolve checks a request, and turns it into a sweep that is ready to [Start].
 // The extra scenarios are offered beside the built-in ones.
 func Resolve(r Request, extra ...scenarios.Scenario) (c Config, err error) {
-	if err := r.check(); err != nil {
+	if err := r.Check(); err != nil {
 		return c, err
 	}
-	c = Config{Against: r.Against, Warn: r.Warn, root: r.root(), patience: r.HangAfter, simulator: r.Simulator, saved: r.Sysroot != ""}
+	c = Config{Against: r.Against, Warn: r.Warn, root: r.root(), patience: r.HangAfter, simulator: r.Simulator, benchmarks: r.Benchmarks, saved: r.Sysroot != ""}
 	if c.catalog, err = plan.NewCatalog(extra...); err != nil {
 		return c, err
 	}
@@ -93,7 +96,8 @@ func Resolve(r Request, extra ...scenarios.Scenario) (c Config, err error) {
 	return c, err
 }
 
-func (r *Request) check() error {
+// Check refuses values that are wrong on any machine. [Resolve] calls it.
+func (r *Request) Check() error {
 	switch {
 	case r.Time < 0 || r.Time > plan.LongestSweep:
 		return fmt.Errorf("--time %v is out of range: give more than 0 and at most %v", r.Time, plan.LongestSweep)
@@ -107,6 +111,10 @@ func (r *Request) check() error {
 		return fmt.Errorf("--precision %v%% is out of range: give more than 0%% and less than 100%%", 100*r.Precision)
 	case r.Runs != 0 && r.Precision != 0:
 		return errors.New("--precision decides the number of runs: leave out --runs")
+	case r.Stored != nil && r.Stored.Header.Plan.Benchmarks != nil && r.Benchmarks == nil:
+		return errors.New("that result is of Go benchmarks: measure them again with atomstress bench --plan")
+	case slices.ContainsFunc(r.Scenarios, func(name string) bool { return strings.HasPrefix(name, ".") || strings.Contains(name, "/") }):
+		return fmt.Errorf("sweep takes scenarios, which atomstress list names; for the Go benchmarks of packages, run %s", text.Shell(append([]string{"atomstress", "bench"}, r.Scenarios...)...))
 	case r.Stored != nil && len(r.Presets) > 0:
 		return errors.New("a stored plan and a preset cannot both be run: choose one")
 	case r.Resume != "" && (r.Stored == nil || r.changesPlan()):
@@ -129,6 +137,9 @@ func (r *Request) warnf(format string, args ...any) {
 }
 
 func (c *Config) makePlan(r Request) (err error) {
+	if c.benchmarks != nil {
+		return c.planBenchmarks(r)
+	}
 	request := plan.Request{
 		Presets: r.Presets, Scenarios: r.Scenarios, Runs: r.Runs, Precision: r.Precision,
 		Overrides: plan.Overrides{Variants: r.Variants, Set: r.Set, Workers: r.Workers, Places: r.Places, Mems: r.Mems, Sched: r.Sched, Arrivals: r.Arrivals},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atomstress/atomstress/internal/gotest"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/results"
@@ -63,9 +64,17 @@ func (r *run) enter() ([]harness.Participant, error) {
 	p := r.point
 	participants := make([]harness.Participant, len(r.builds)*len(p.variants))
 	for i, v := range p.variants {
-		if v.isCommand() {
+		switch {
+		case v.command != nil:
 			participants[i] = harness.Participant{Instance: commandInstance{r, v}, Timing: v.timing}
+		case v.benchmark != nil:
+			for b := range r.builds {
+				participants[b*len(p.variants)+i] = harness.Participant{Instance: benchmarkInstance{r, v, gotest.Side(b)}, Timing: v.timing}
+			}
 		}
+	}
+	if err := r.nextLayout(); err != nil {
+		return nil, err
 	}
 	for _, b := range r.random.Perm(len(r.builds)) {
 		for _, group := range p.children() {
@@ -103,7 +112,7 @@ func (r *run) keep(b *build, series []results.Series, replies []harness.Reply) e
 	for i := range series {
 		s := &series[i]
 		s.Point, s.Variant, s.Run, s.Stage = p.Point, p.variants[i].Name, p.nextRun, r.stage
-		s.Cost = p.variants[i].takeCost()
+		s.Cost, s.Metrics = p.variants[i].takeCost(), p.variants[i].takeMetrics(gotest.Side(slices.Index(r.builds, b)))
 		if s.Timing.Unsettled {
 			s.Doubts = append(s.Doubts, "unsettled")
 		}

@@ -194,15 +194,22 @@ func (s *stopper) content(runs int, tight bool) bool {
 }
 
 // width is how far the widest of p's ratio intervals reaches from its estimate,
-// as a fraction. A lone variant is held against the reference workload.
+// as a fraction. A lone variant is held against the reference workload, and of
+// Go benchmarks it is the rates that count.
 func (p *point) width() float64 {
 	if p.load > 0 {
 		return p.tailWidth()
 	}
-	rivals := p.variants[1:max(2, len(p.variants)-1)]
+	rivals, benchmarks := p.compared(), p.variants[0].benchmark != nil
+	if !benchmarks {
+		rivals = p.variants[1:max(2, len(rivals))]
+	}
 	widest := 0.0
 	for _, rival := range rivals {
 		ratio := analysis.Ratio(p.series[rival.Name], p.series[p.variants[0].Name])
+		if benchmarks {
+			ratio = analysis.Throughput(p.series[rival.Name])
+		}
 		if !ratio.HasInterval() {
 			return math.Inf(1)
 		}

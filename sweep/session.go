@@ -50,6 +50,9 @@ func Start(ctx context.Context, c Config) (_ *Session, err error) {
 	if s.points, err = c.points(); err != nil {
 		return nil, err
 	}
+	if len(s.points) == 0 && c.benchmarks != nil {
+		return nil, &Shortfall{errors.New("none of the benchmarks to be compared is on both sides: choose another revision, or save a new baseline")}
+	}
 	if len(s.points) == 0 {
 		return nil, errors.New("the plan has no points to measure")
 	}

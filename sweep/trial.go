@@ -23,6 +23,9 @@ const tailSlices = 40
 // The most crowded points go first, since they show soonest that time is short.
 func (s *Session) trials(ctx context.Context) error {
 	const longestWatch = 30 * time.Second
+	if s.config.benchmarks != nil {
+		return s.tryBenchmarks(ctx)
+	}
 	runs := s.config.plannedRuns()
 	s.config.lengthenSlices(s.points)
 	fitSlices(s.points, runs, time.Duration((1-trialShare)*float64(s.left())))

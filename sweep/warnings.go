@@ -33,7 +33,7 @@ func (c *Config) warnings(points []*point) ([]string, error) {
 		warnings = append(warnings, "some points mix performance and efficiency cores, and are marked so; keep to one kind with --cpus")
 	}
 	floats := func(p *point) bool {
-		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return len(v.workers.Pins) == 0 && !p.commandsOnly })
+		return len(p.busy) > 1 && slices.ContainsFunc(p.variants, func(v *variant) bool { return !p.commandsOnly && len(v.workers.Pins) == 0 })
 	}
 	if warning := machine.Unpinned(c.machine, c.machine.IDs()); warning != "" && slices.ContainsFunc(points, floats) {
 		warnings = append(warnings, warning)
@@ -47,6 +47,9 @@ func (c *Config) warnings(points []*point) ([]string, error) {
 
 // caveats collects what the variants say of their own figures.
 func (c *Config) caveats() (warnings []string, err error) {
+	if c.benchmarks != nil {
+		return nil, nil
+	}
 	for _, e := range c.Header.Plan.Experiments {
 		scenario, err := c.catalog.Find(e.Scenario)
 		if err != nil {

@@ -115,6 +115,8 @@ type Comparison struct {
 	// OnlyOld and OnlyNew list what the other result lacks.
 	OnlyOld, OnlyNew []Cell
 	Differences      []Difference
+	// Added and Removed name the Go benchmarks that only one side has, and that were not measured.
+	Added, Removed []string
 	// Notes holds sentences that qualify the verdict.
 	Notes []string
 }
@@ -151,6 +153,8 @@ type Change struct {
 	// StillChanging reports a cell that is unsure because its rate, on one side,
 	// still depends on how long the work has run.
 	StillChanging bool
+	// Metrics holds what a Go benchmark reported beside its time, in order of unit.
+	Metrics []MetricChange
 	// Tail is nil unless the cell had a load. Value is then the change of 1 over its time.
 	Tail *Tail
 }
@@ -220,7 +224,7 @@ func Results(old, new *results.Result, o Options) *Comparison {
 	j.judgeOverloads(old, new)
 	severity := map[Status]int{Slower: 0, Unsure: 1, Same: 2, Faster: 3}
 	slices.SortStableFunc(c.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(severity[a.Status], severity[b.Status]), cmp.Compare(a.Value, b.Value))
+		return cmp.Or(cmp.Compare(severity[a.worst()], severity[b.worst()]), cmp.Compare(a.Value, b.Value))
 	})
 	j.verdict(old, new)
 	c.Notes = j.notes(old, new)

@@ -21,6 +21,8 @@ type Document struct {
 	Changes     []change     `json:"changes"`
 	OnlyOld     []cell       `json:"only_old"`
 	OnlyNew     []cell       `json:"only_new"`
+	Added       []string     `json:"added,omitempty"`
+	Removed     []string     `json:"removed,omitempty"`
 	Differences []difference `json:"differences"`
 	Notes       []string     `json:"notes"`
 }
@@ -42,21 +44,22 @@ type cell struct {
 
 type change struct {
 	cell
-	Status    Status   `json:"status"`
-	Change    *float64 `json:"change"`
-	Low       *float64 `json:"low"`
-	High      *float64 `json:"high"`
-	Against   string   `json:"against,omitempty"`
-	OldRate   float64  `json:"old_ops_per_sec"`
-	NewRate   float64  `json:"new_ops_per_sec"`
-	OldRuns   int      `json:"old_runs"`
-	NewRuns   int      `json:"new_runs"`
-	Confirmed bool     `json:"confirmed"`
-	More      *float64 `json:"more,omitempty"`
-	Visible   float64  `json:"visible"`
-	Unsettled bool     `json:"unsettled,omitempty"`
-	Rebuilt   bool     `json:"rebuilt,omitempty"`
-	Tail      *tail    `json:"tail,omitempty"`
+	Status    Status         `json:"status"`
+	Change    *float64       `json:"change"`
+	Low       *float64       `json:"low"`
+	High      *float64       `json:"high"`
+	Against   string         `json:"against,omitempty"`
+	OldRate   float64        `json:"old_ops_per_sec"`
+	NewRate   float64        `json:"new_ops_per_sec"`
+	OldRuns   int            `json:"old_runs"`
+	NewRuns   int            `json:"new_runs"`
+	Confirmed bool           `json:"confirmed"`
+	More      *float64       `json:"more,omitempty"`
+	Visible   float64        `json:"visible"`
+	Unsettled bool           `json:"unsettled,omitempty"`
+	Rebuilt   bool           `json:"rebuilt,omitempty"`
+	Metrics   []MetricChange `json:"metrics,omitempty"`
+	Tail      *tail          `json:"tail,omitempty"`
 }
 
 type tail struct {
@@ -81,7 +84,8 @@ func WriteJSON(w io.Writer, c *Comparison) error {
 		Changes: converted(c.Changes, func(one Change) change { return toChange(one, c.Rebuilt) }),
 		OnlyOld: converted(c.OnlyOld, toCell), OnlyNew: converted(c.OnlyNew, toCell),
 		Differences: converted(c.Differences, func(d Difference) difference { return difference(d) }),
-		Notes:       append([]string{}, c.Notes...),
+		Added:       c.Added, Removed: c.Removed,
+		Notes: append([]string{}, c.Notes...),
 	}
 	if c.hasSides() {
 		d.Old, d.New = toSide(c.Old), toSide(c.New)
@@ -113,7 +117,7 @@ func toChange(c Change, rebuilt bool) change {
 	return change{
 		cell(c.Cell), c.Status, finiteIf(true, c.Value), finiteIf(c.Bounded(), c.Low), finiteIf(c.Bounded(), c.High),
 		against, c.OldRate, c.NewRate, c.OldRuns, c.NewRuns, c.Confirmed, finiteIf(c.More > 0, c.More),
-		c.Visible, c.StillChanging, rebuilt, judged,
+		c.Visible, c.StillChanging, rebuilt, c.Metrics, judged,
 	}
 }
 

@@ -142,6 +142,7 @@ func (j *judge) change(p *commonPoint, variant string) Change {
 		Cell: Cell{p.new.Point, variant}, OldRate: old.rate(), NewRate: new.rate(), OldRuns: len(old), NewRuns: len(new),
 		StillChanging: old.stillChanging(oldControl) || new.stillChanging(newControl),
 	}
+	c.Metrics = metricChanges(old, new, j.Threshold)
 	f, accused := j.weigh(ruleFor(p, variant), new)
 	if c.OldRate == 0 && c.NewRate == 0 {
 		f = finding{Status: Unsure, shift: shift{runs: unknownError}}

@@ -160,7 +160,7 @@ func (p *commonPoint) excuse(variant string, d direction) float64 {
 // or plainly did not, the variant's raw rate must pass as well.
 func (j *judge) storedRule(p *commonPoint, variant string) rule {
 	before, after := locateDays(p.judged(p.old, variant)), p.judged(p.new, variant)
-	isCommand := j.New.Plan.Programs.Command(plan.BaseName(variant)) != nil
+	isCommand := j.New.Plan.Programs.Command(plan.BaseName(variant)) != nil || j.New.Plan.Benchmarks != nil
 	return func(span stages, needed proof) finding {
 		s := shiftBetween(before, locateDays(after.in(span)))
 		s.days, s.relative = p.shifts[variant].days, p.relative

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atomstress/atomstress/internal/text"
 	"github.com/atomstress/atomstress/results"
 )
 
@@ -55,6 +56,8 @@ func (j *judge) verdict(old, new *results.Result) {
 		j.cannotJudge(OtherLevel, "%d of %d comparisons show a loss, but the old build has %s and the new one %s, which compiles atomic operations differently. Build both with %[3]s, or save a baseline at the new level.", j.Count(Slower), cells, was.Level, is.Level)
 	case lost:
 		j.Verdict, j.Explanation = Regression, fmt.Sprintf("Regression: slower by about %s or more in %d of %d comparisons.", threshold, j.Count(Slower), cells)
+	case len(j.heapRises()) > 0:
+		j.Verdict, j.Explanation = Regression, fmt.Sprintf("Regression: %s in allocations or bytes, such as %s.", text.Count(len(j.heapRises()), "rise"), j.heapRises()[0])
 	case !old.Complete:
 		j.cannotJudge(Incomplete, "the old %s", howToFinish(j.Old.Plan))
 	case !new.Complete:
@@ -109,6 +112,8 @@ func howToInterleave(p results.Plan) string {
 	switch {
 	case p.Programs != nil:
 		return "measure the old and the new program as two commands of one sweep, with --threshold"
+	case p.Benchmarks != nil:
+		return "interleave the two revisions with bench --against"
 	case p.Sequential:
 		return "run the benchmarks on a quieter machine"
 	}

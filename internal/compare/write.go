@@ -56,6 +56,9 @@ func (c *Comparison) row(change Change) []string {
 	case change.Confirmed:
 		status += ", confirmed"
 	}
+	if change.AllocatesMore() {
+		status += ", allocates more"
+	}
 	if change.Bounded() {
 		interval = text.Percent(change.Low) + " to " + text.Percent(change.High)
 	}
@@ -102,6 +105,11 @@ func (c *Comparison) lists() []list {
 		differences = append(differences, fmt.Sprintf("%s: was %s, is %s", d.Name, d.Old, d.New))
 	}
 	return slices.DeleteFunc([]list{
+		{"Scaling", c.scaling()},
+		{"Allocations that rose", c.heapRises()},
+		{"Other metrics", c.otherMetrics()},
+		{"New benchmarks", c.Added},
+		{"Removed benchmarks", c.Removed},
 		{"Only in the old result", byPoint(c.OnlyOld)},
 		{"Only in the new result", byPoint(c.OnlyNew)},
 		{"The set-ups differ", differences},
@@ -134,7 +142,7 @@ func WriteMarkdown(w io.Writer, c *Comparison) error {
 	notable, same := text.NewTable(columns...), text.NewTable(columns...)
 	for _, change := range c.Changes {
 		table := notable
-		if change.Status == Same && !c.unprovedGain(change) {
+		if change.worst() == Same && !c.unprovedGain(change) {
 			table = same
 		}
 		table.Add(append(c.row(change), curveTitle(change.Point))...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/atomstress/atomstress/internal/baseline"
 	"github.com/atomstress/atomstress/internal/compare"
+	"github.com/atomstress/atomstress/internal/gotest"
 	"github.com/atomstress/atomstress/internal/harness"
 	"github.com/atomstress/atomstress/internal/machine"
 	"github.com/atomstress/atomstress/internal/plan"
@@ -60,6 +61,9 @@ func (c Check) Run(ctx context.Context) (Outcome, error) {
 		return c.byStoredNumbers(ctx, config)
 	}
 	build, obstacle := c.build()
+	if _, failed := errors.AsType[*gotest.Failure](obstacle); failed {
+		return Outcome{}, obstacle
+	}
 	if obstacle == nil {
 		out, err := c.byBuilds(ctx, config, build)
 		if !errors.Is(err, sweep.ErrUnlikeBuilds) {
@@ -89,6 +93,9 @@ func (c Check) unfit() *compare.Comparison {
 		return compare.Unjudged(c.Options, compare.NoBaseline, "%s holds no sweep. %s", b.Path, remedy)
 	case !b.Complete:
 		return compare.Unjudged(c.Options, compare.Incomplete, "%s is truncated. %s", b.Path, remedy)
+	}
+	if b.Header.Plan.Benchmarks != nil {
+		return nil // The verdict says which are gone.
 	}
 	for _, e := range b.Header.Plan.Experiments {
 		s, err := c.Catalog.Find(e.Scenario)

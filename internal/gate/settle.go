@@ -57,7 +57,7 @@ func Settle(ctx context.Context, s Source, o compare.Options, budget time.Durati
 // alone, since one confirmed loss is the verdict. In a hurry, cells that narrowly
 // pass wait for those that do not pass yet.
 func openChanges(c *compare.Comparison, hurry bool) []compare.Change {
-	if !c.Judged() || slices.ContainsFunc(c.Changes, func(change compare.Change) bool { return change.Confirmed }) {
+	if !c.Judged() || slices.ContainsFunc(c.Changes, func(change compare.Change) bool { return change.Confirmed || change.AllocatesMore() }) {
 		return nil
 	}
 	least := compare.Narrow

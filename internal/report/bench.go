@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
@@ -83,6 +85,9 @@ func benchMetrics(m analysis.Measurement) (values []benchfmt.Value) {
 		if value, ok := m.Metrics[metric.Name]; ok {
 			values = append(values, benchfmt.Value{Value: rounded(value), Unit: unit})
 		}
+	}
+	for _, unit := range slices.Sorted(maps.Keys(m.Reported)) {
+		values = append(values, benchfmt.Value{Value: rounded(m.Reported[unit]), Unit: strings.Join(strings.Fields(unit), "_")})
 	}
 	return values
 }

@@ -25,6 +25,9 @@ const (
 // lines, or 18 if that is more.
 func Brief(w io.Writer, s *analysis.Summary, most int) error {
 	const frame = 4 // a blank line, the key, a note on the rates, and what is left out
+	if s.Header.Plan.Benchmarks != nil {
+		return briefBenchmarks(w, s)
+	}
 	most = max(most, 18)
 	curves := slices.DeleteFunc(slices.Clone(s.Curves), func(c analysis.Curve) bool { return len(c.Variants) == 0 })
 	room := min(findingLines, max(leastFindingLines, most-frame-rowsFor(curves)))

@@ -66,7 +66,7 @@ func throughputTable(c analysis.Curve) table {
 	var doubts []string
 	t := newTable(c, []text.Column{
 		text.Right("rate"), text.Left("95% interval"), text.Right("ratio"), text.Left("95% interval"), text.Right("idle"), text.Right("set aside"),
-		text.Left("doubts"), text.Left("hottest"), text.Right("CPU time"), text.Right("peak memory"),
+		text.Left("doubts"), text.Left("hottest"), text.Right("CPU time"), text.Right("peak memory"), text.Left("reported"),
 	}, func(p analysis.Point, m *analysis.Measurement) [][]string {
 		var marks []string
 		for _, doubt := range m.Doubts {
@@ -79,7 +79,7 @@ func throughputTable(c analysis.Curve) table {
 		ratio, bounds := ratioCells(c, p, m)
 		return [][]string{{
 			text.SI(m.Throughput.Value), interval(m.Throughput, text.SI), ratio, bounds, unlessZero(m.Idle), unlessZero(m.SetAside),
-			strings.Join(marks, ","), m.Hottest(), ifKnown(text.Nanoseconds, m.Metrics[analysis.CommandCPU]), ifKnown(text.Bytes, m.Metrics[analysis.PeakMemory]),
+			strings.Join(marks, ","), m.Hottest(), ifKnown(text.Nanoseconds, m.Metrics[analysis.CommandCPU]), ifKnown(text.Bytes, m.Metrics[analysis.PeakMemory]), reported(m),
 		}}
 	})
 	t.Caption = "Rates are " + c.Unit + " per second."

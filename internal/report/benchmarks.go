@@ -1,0 +1,47 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/text"
+)
+
+// briefBenchmarks prints the chief findings, and then a row for each Go benchmark as go test does.
+func briefBenchmarks(w io.Writer, s *analysis.Summary) error {
+	var out strings.Builder
+	findings := analysis.Findings(s)
+	for _, f := range findings[:min(len(findings), mostFindings)] {
+		fmt.Fprintln(&out, strings.Join(Paragraph(f.Text, 4), "\n"))
+	}
+	t := text.NewTable(text.Left("benchmark"), text.Right("workers"), text.Right("time/op"), text.Right("±"), text.Right("scaling"),
+		text.Right("allocs/op"), text.Right("B/op"), text.Left("reported"))
+	for _, b := range analysis.Scalings(s) {
+		rate, reach, scaling := b.To.Throughput, text.None, ""
+		if rate.HasInterval() {
+			reach = fmt.Sprintf("%.1f%%", 100*(rate.High/rate.Value-1))
+		}
+		if b.From != b.To {
+			scaling = fmt.Sprintf("%.2fx", rate.Value/b.From.Throughput.Value)
+		}
+		t.Add(strings.TrimPrefix(b.Name, "Benchmark"), strconv.Itoa(b.To.Workers), text.Nanoseconds(1e9/rate.Value), reach, scaling,
+			text.SI(b.To.Metrics["allocs"]), text.SI(b.To.Metrics["alloc-bytes"]), reported(b.To.Measurement))
+	}
+	t.DropEmpty()
+	_, err := fmt.Fprintf(w, "%s\n%s± is the 95%% interval. Scaling is the rate over that with the fewest workers.\n", &out, t)
+	return err
+}
+
+// reported lists a Go benchmark's own metrics.
+func reported(m *analysis.Measurement) string {
+	var figures []string
+	for _, unit := range slices.Sorted(maps.Keys(m.Reported)) {
+		figures = append(figures, text.Number(m.Reported[unit])+" "+unit)
+	}
+	return strings.Join(figures, ", ")
+}
