@@ -37,7 +37,7 @@ func TestBenchmarksBecomeSeries(t *testing.T) {
 Lock pkg=example.com/locks reads=90 1 mutex #1 20
 Lock pkg=example.com/locks reads=90 4 mutex #0 100
 Lock pkg=example.com/locks reads=90 4 ticket #0 0.25`,
-		"BenchmarkGet-8 1 5 ns/op":                          "benchmarks  8 Get #0 5",
+		"BenchmarkGet-8 1 5 ns/op":                          "Get  8 Get #0 5",
 		"BenchmarkGet/1024/fast/path 1 5 ns/op":             "Get part1=1024 1 fast/path #0 5",
 		"BenchmarkGet/size=1/impl=ring-2 1 5 ns/op":         "Get size=1 2 ring #0 5",
 		"BenchmarkGet/workers=16/variant=a:b=1-2 1 5 ns/op": "Get GOMAXPROCS=2 16 a:b=1 #0 5",
@@ -46,10 +46,10 @@ Lock pkg=example.com/locks reads=90 4 ticket #0 0.25`,
 
 		"BenchmarkSweep/scenario=s/variant=yardstick/workers=2 1 5 ns/op":         "Sweep scenario=s 2 yardstick #0 5",
 		"BenchmarkGet/ring 1 5 ns/op\nBenchmarkGet/impl=ring 1 6 ns/op":           "Get  1 ring #0 5\nGet  1 BenchmarkGet/impl=ring #0 6",
-		"pkg: a\nBenchmarkA 1 5 ns/op\npkg: b\nBenchmarkA 1 6 ns/op":              "benchmarks pkg=a 1 A #0 5\nbenchmarks pkg=b 1 A #0 6",
-		"branch: x\nBenchmarkA 1 5 ns/op\nbranch: y\nBenchmarkA 1 6 ns/op":        "benchmarks branch=x 1 A #0 5\nbenchmarks branch=y 1 A #0 6",
-		"seed: 1\nBenchmarkA 1 5 ns/op\nseed: 2\nBenchmarkB 1 6 ns/op":            "benchmarks  1 A #0 5\nbenchmarks  1 B #0 6",
-		strings.Repeat("pkg: a\nBenchmarkA 1 5 ns/op\nlog: on\nPASS\n", 2) + "\n": "benchmarks pkg=a 1 A #0 5\nbenchmarks pkg=a 1 A #1 5",
+		"pkg: a\nBenchmarkA 1 5 ns/op\npkg: b\nBenchmarkA 1 6 ns/op":              "A pkg=a 1 A #0 5\nA pkg=b 1 A #0 6",
+		"branch: x\nBenchmarkA 1 5 ns/op\nbranch: y\nBenchmarkA 1 6 ns/op":        "A branch=x 1 A #0 5\nA branch=y 1 A #0 6",
+		"seed: 1\nBenchmarkA 1 5 ns/op\nseed: 2\nBenchmarkB 1 6 ns/op":            "A  1 A #0 5\nB  1 B #0 6",
+		strings.Repeat("pkg: a\nBenchmarkA 1 5 ns/op\nlog: on\nPASS\n", 2) + "\n": "A pkg=a 1 A #0 5\nA pkg=a 1 A #1 5",
 	} {
 		r, err := loadString(content)
 		if err != nil {

@@ -90,14 +90,14 @@ func TestAFileSuppliesOnlyACommitID(t *testing.T) {
 	must(repo.git(t.Context(), "branch", "deadbeef"))
 	shallow := Repository(t.TempDir())
 	must(shallow.git(t.Context(), "clone", "--depth=1", "file://"+filepath.ToSlash(string(repo)), "."))
-	if id := must(repo.Stored(t.Context(), first[:12])); id != first {
+	if id := must(repo.stored(t.Context(), first[:12])); id != first {
 		t.Errorf("%s resolved to %s", first[:12], id)
 	}
 	for commit, mention := range map[string]string{
 		"": "--commit", "HEAD": "hexadecimal", "--help": "hexadecimal", first + "\n": "hexadecimal", first + "~1": "hexadecimal",
 		first + "+modified": "uncommitted", "deadbeef": "branch or tag", "0123456789ab": "fetch it",
 	} {
-		if _, err := repo.Stored(t.Context(), commit); err == nil || !strings.Contains(err.Error(), mention) {
+		if _, err := repo.stored(t.Context(), commit); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("%q: want a mention of %q, got %v", commit, mention, err)
 		}
 	}

@@ -62,7 +62,7 @@ func (s *Suite) probeAll(ctx context.Context) error {
 // another, which shows however busy the machine is, or if it keeps two CPUs busy
 // while the garbage collector is off.
 func (s *Suite) probe(ctx context.Context, b *Benchmark) error {
-	const length, busy = 4 * time.Millisecond, 1.4
+	const length, busy = 5 * time.Millisecond, 1.15
 	path := filepath.Join(s.sides[New].binaries[b.Package].work, "blocking.pprof")
 	in := Invocation{ID: b.ID, Workers: 2, Length: length}
 	report, err := s.measure(ctx, in, []string{"GOGC=off", "GOMEMLIMIT=1GiB"}, "-test.blockprofile="+path)
@@ -79,7 +79,7 @@ func (s *Suite) probe(ctx context.Context, b *Benchmark) error {
 	if b.Parallel, err = waited(path); err != nil {
 		return fmt.Errorf("cannot tell whether %s is parallel: %w", b.Name, err)
 	}
-	b.Parallel = b.Parallel || float64(report.CPU) > busy*float64(report.Took)
+	b.Parallel = b.Parallel || float64(report.CPU) > busy*float64(report.Took) && report.CPU-report.Took > report.Time/2
 	return nil
 }
 

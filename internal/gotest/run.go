@@ -191,4 +191,4 @@ func (o *output) excerpt() string {
 	return excerpt
 }
 
-var ownFrame = regexp.MustCompile(`^(created by )?(runtime|testing)\.|^\t\S*/src/(runtime|testing)/|^goroutine \d+ gp=|^r\w+ +0x|^\s*$`)
+var ownFrame = regexp.MustCompile(`^(created by )?(internal/\S+|runtime|testing)\.|^\t\S*/src/(internal|runtime|testing)/|^goroutine \d+ gp=|^\w+ +0x\w+\s*$|^\s*$`)
