@@ -65,6 +65,7 @@ func (r Repository) CheckOutHere(ctx context.Context, commit, tree string) (dir 
 	}
 	return dir, s.Caveats, err
 }
+
 // FindStored returns the working directory's repository, and in it a commit that a result records.
 func FindStored(ctx context.Context, commit string) (Repository, string, error) {
 	repo, err := OpenRepository(ctx, ".")
