@@ -99,7 +99,8 @@ func TestBenchOnAModule(t *testing.T) {
 		t.Errorf("the work tree changed:\n%s", after)
 	}
 
-	if _, stdout, stderr = invoke(t, "bench", "./p", "--bench", "After", "--workers", "1,2,3", "--dry-run"); !strings.Contains(stdout, "BenchmarkAfter  1 2 3\n") {
+	code, stdout, stderr = invoke(t, "bench", "./p", "--bench", "After", "--workers", "1,2,3", "--runs", "2", "--slice", "1ms", "--no-plots", "--out", out, "--force")
+	if code != exitOK || !strings.Contains(stdout, "x at 3 workers") {
 		t.Errorf("RunParallel got no curve:\n%s%s", stdout, stderr)
 	}
 	for _, bad := range [][]string{{"fail", "1m", "on purpose"}, {"hang", "1s", "hangs"}} {

@@ -129,20 +129,26 @@ func (s *Suite) execute(ctx context.Context, in Invocation, out *output, env, fl
 	return parsed.Results, report, nil
 }
 
-// runOn runs cmd from a thread of its own, whose CPUs it inherits.
+// runOn runs cmd from a thread whose CPUs it inherits. The thread must live on: the
+// kernel would kill the sweep's other children that it had started.
 func runOn(cmd *exec.Cmd, cpus []int) error {
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		if len(cpus) > 0 {
-			if err := machine.Pin(cpus...); err != nil && !errors.Is(err, errors.ErrUnsupported) {
-				done <- err
-				return
-			}
-		}
-		done <- cmd.Run()
-	}()
-	return <-done
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	before, err := machine.Affinity()
+	if len(cpus) == 0 || errors.Is(err, errors.ErrUnsupported) {
+		return cmd.Run()
+	}
+	if err != nil {
+		return err
+	}
+	if err = machine.Pin(cpus...); err == nil {
+		err = cmd.Start()
+	}
+	_ = machine.Pin(before...) // If CPUs have gone, the next invocation on them says so.
+	if err != nil {
+		return err
+	}
+	return cmd.Wait()
 }
 
 // output keeps the start and the end of what a process prints.
