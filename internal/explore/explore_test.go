@@ -149,7 +149,7 @@ func TestBehavesAsGoDoes(t *testing.T) {
 		}
 	})
 	found := outcomes(func() {
-		judge(t, explored(t, "testdata/plain", func(c *Config) { c.Run, c.Preemptions, c.Random = "Outcomes", 4, 200 }), 1)
+		judge(t, explored(t, "testdata/plain", func(c *Config) { c.Run, c.Preemptions, c.Random = "Outcomes", 2, 1500 }), 1)
 	})
 	for _, outcome := range real {
 		if !slices.Contains(found, outcome) {
