@@ -81,7 +81,9 @@ func retry[S Strategy, W Word](m strategies.Method, p *W, next func(W) W) (old W
 		if seen == old {
 			return old
 		}
-		old = seen
+		if old = seen; m.Rereads {
+			old = load(p)
+		}
 		if m.BacksOff {
 			for range pauses {
 				pause()

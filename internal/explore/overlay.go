@@ -99,7 +99,7 @@ func (o *overlay) addRuntime() error {
 	}
 	root := home.Path + "/" + findings.RuntimeFolder
 	o.runtimeDir = filepath.Join(home.Dir, findings.RuntimeFolder)
-	o.runtime = rewrite.Runtime{Path: root + "/sched", Functions: map[string]bool{}, Bodiless: map[string]rewrite.Body{}}
+	o.runtime = rewrite.Runtime{Path: root + "/sched", Functions: map[string]bool{}, Bodiless: map[string]rewrite.Body{}, Links: map[string]string{}}
 	return fs.WalkDir(runtimeSource, ".", func(name string, _ fs.DirEntry, _ error) error {
 		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return nil

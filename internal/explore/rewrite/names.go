@@ -11,13 +11,13 @@ import (
 	"unicode/utf8"
 )
 
-// isTest is go test's own rule.
-func (p *Package) isTest(decl *ast.FuncDecl, f *types.Func) bool {
-	rest, ok := strings.CutPrefix(f.Name(), "Test")
+// isEntry is go test's own rule for a "Test" or a "Benchmark".
+func (p *Package) isEntry(decl *ast.FuncDecl, f *types.Func, kind string) bool {
+	rest, ok := strings.CutPrefix(f.Name(), kind)
 	first, _ := utf8.DecodeRuneInString(rest)
 	parameters := f.Signature().Params()
 	return ok && !unicode.IsLower(first) && decl.Recv == nil && strings.HasSuffix(p.Fset.File(decl.Pos()).Name(), "_test.go") &&
-		parameters.Len() == 1 && strings.HasSuffix(parameters.At(0).Type().String(), "testing.T")
+		parameters.Len() == 1 && strings.HasSuffix(parameters.At(0).Type().String(), "testing."+kind[:1])
 }
 
 // name replaces a test's name, or a name of the standard library's, qualified or imported with a dot.
@@ -25,7 +25,8 @@ func (r *rewriter) name(whole ast.Expr, id *ast.Ident) string {
 	if r.renamed[r.Info.Defs[id]] && r.Info.Uses[id] == nil {
 		// go test finds a function with the old name and the real type.
 		r.imports[prefix+"real"] = "testing"
-		r.appendix[fmt.Sprintf("func %s(t *%sreal.T) { %s }", id.Name, prefix, r.call("Explore", "t", prefix+id.Name))] = true
+		parameter, runner := entry(id.Name)
+		r.appendix[fmt.Sprintf("func %s(t *%sreal.%s) { %s }", id.Name, prefix, parameter, r.call(runner, "t", prefix+id.Name))] = true
 		return prefix + id.Name
 	}
 	object := r.Info.Uses[id]
@@ -60,6 +61,9 @@ var atomicFunction = regexp.MustCompile(`^([A-Za-z]+?)((?:Int|Uint)(?:32|64)|Uin
 // standIn returns what in package sched stands for a package-level object, if anything.
 func (rt *Runtime) standIn(object types.Object) string {
 	pkg, name := object.Pkg(), object.Name()
+	if standIn := counted[pkg.Path()+"."+name]; rt.Counting && standIn != "" {
+		return standIn
+	}
 	replaced, ok := replacedTypes[pkg.Path()]
 	if _, isFunc := object.(*types.Func); !ok || !isFunc {
 		if slices.Contains(replaced, name) {
@@ -151,6 +155,9 @@ func (r *rewriter) callExpr(call *ast.CallExpr) string {
 
 // libraryCall reports a call of a function that is not rewritten, if it matters to the scheduler.
 func (r *rewriter) libraryCall(call *ast.CallExpr, f *types.Func) string {
+	if text := r.perProcessor(call, f); text != "" {
+		return text
+	}
 	if results := f.Signature().Results(); r.runtime.Bodiless[f.FullName()] == Random && len(call.Args) == 0 && results.Len() == 1 {
 		return results.At(0).Type().Underlying().String() + "(" + r.call("Draw") + ")"
 	}

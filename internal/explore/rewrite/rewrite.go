@@ -31,6 +31,9 @@ type Runtime struct {
 	// Bodiless has the full name of each function that is not written in Go.
 	// [Package.Rewrite] adds to it, so imports must come first.
 	Bodiless map[string]Body
+	// Counting rewrites for atomstress sharing, and Links has what go:linkname binds each bodiless function to.
+	Counting bool
+	Links    map[string]string
 }
 
 // Body is where a function's code comes from.
@@ -72,7 +75,8 @@ func (p *Package) Rewrite(runtime *Runtime) (texts map[string]string, tests []st
 			}
 			if object, ok := p.Info.Defs[f.Name].(*types.Func); ok && f.Body == nil {
 				runtime.Bodiless[object.FullName()] = bodyOf(syntax, f.Name.Name)
-			} else if ok && p.isTest(f, object) {
+				runtime.Links[object.FullName()] = linkTarget(syntax, f.Name.Name)
+			} else if ok && (p.isEntry(f, object, "Test") || runtime.Counting && p.isEntry(f, object, "Benchmark")) {
 				renamed[object], tests = true, append(tests, f.Name.Name)
 			}
 		}
@@ -94,17 +98,13 @@ func (p *Package) Rewrite(runtime *Runtime) (texts map[string]string, tests []st
 }
 
 func bodyOf(file *ast.File, name string) Body {
-	for _, group := range file.Comments {
-		for _, comment := range group.List {
-			if target, ok := strings.CutPrefix(comment.Text, "//go:linkname "+name+" "); ok {
-				if strings.HasPrefix(target, "runtime.") && strings.Contains(target, "rand") {
-					return Random
-				}
-				return Linked
-			}
-		}
+	switch target := linkTarget(file, name); {
+	case target == "":
+		return Assembly
+	case strings.HasPrefix(target, "runtime.") && strings.Contains(target, "rand"):
+		return Random
 	}
-	return Assembly
+	return Linked
 }
 
 type rewriter struct {

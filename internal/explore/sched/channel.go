@@ -64,7 +64,9 @@ func (g *goroutine) communicate(name string, hasDefault bool, cases ...Case) int
 			next.writes, next.idlesIn = true, 0
 		}
 	}
-	g.await(next, nil)
+	if g.await(next, nil); counting != nil {
+		counting.communication(g, hasDefault, cases)
+	}
 	g.cases = append(g.cases[:0], cases...)
 	for _, c := range cases {
 		if c.channel() != nil {

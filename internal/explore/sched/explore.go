@@ -51,6 +51,10 @@ func readSettings() (s findings.Settings, err error) {
 
 // Explore is the body of every rewritten top-level test.
 func Explore(real *testing.T, test func(*T)) {
+	if counting != nil {
+		counting.countTest(real, test)
+		return
+	}
 	if settingsErr != nil {
 		real.Fatalf("this test was built by atomstress explore, and runs only under it: %s: %v", findings.LimitsVariable, settingsErr)
 	}

@@ -47,6 +47,10 @@ func accessed(at unsafe.Pointer, size uintptr, kind accessKind) {
 	if g == nil {
 		return
 	}
+	if counting != nil {
+		counting.accessed(g, at, size, kind)
+		return
+	}
 	if g.unbroken++; g.unbroken > longRun {
 		Lap() // It may be honest work, however like a spin it looks.
 		g.await(op{local: true}, nil)

@@ -20,7 +20,9 @@ func (g *goroutine) draw() uint64 {
 // Draw stands for the runtime's random numbers, which some packages reach by go:linkname.
 func Draw() uint64 {
 	g := scheduled()
-	if g == nil {
+	if g == nil && counting != nil {
+		return counting.draw()
+	} else if g == nil {
 		return rand.Uint64()
 	}
 	g.w.drew = true

@@ -274,14 +274,18 @@ func (p *Pool) step(g *goroutine, name string) *poolState {
 }
 
 func (p *Pool) Put(x any) {
-	if g := scheduled(); g != nil && x != nil {
+	if g := scheduled(); g != nil && x != nil && counting != nil {
+		counting.put(g, p, x)
+	} else if g != nil && x != nil {
 		s := p.step(g, "Pool.Put")
 		s.spare = append(s.spare, pooled{x, g.snapshot()})
 	}
 }
 
 func (p *Pool) Get() any {
-	if g := scheduled(); g != nil {
+	if g := scheduled(); g != nil && counting != nil {
+		return counting.get(g, p)
+	} else if g != nil {
 		if s := p.step(g, "Pool.Get"); len(s.spare) > 0 {
 			last := s.spare[len(s.spare)-1]
 			s.spare = s.spare[:len(s.spare)-1]

@@ -45,6 +45,10 @@ func (g *goroutine) operate(next op, ready func() bool) *object {
 // await is a scheduling point. It returns only while ready does, unless that is
 // nil, and the caller then carries out the operation.
 func (g *goroutine) await(next op, ready func() bool) {
+	if counting != nil {
+		counting.await(g, next, ready)
+		return
+	}
 	w := g.w
 	if w.over || !w.count() {
 		g.leaveIfOver()

@@ -259,6 +259,9 @@ func (w *world) count() bool {
 
 // pick returns who takes the next step after current, or nil if the schedule has ended.
 func (w *world) pick(current *goroutine) *goroutine {
+	if counting != nil {
+		return counting.pick(current)
+	}
 	w.contended = w.contended || len(w.early) > 0 && !current.done && current.lockedOut()
 	for w.current = current; w.follow(1); {
 		w.fireDue()
