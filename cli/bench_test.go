@@ -42,6 +42,14 @@ func BenchmarkBefore(b *testing.B) {
 	})
 }
 
+func BenchmarkBackground(b *testing.B) {
+	start()
+	for b.Loop() {
+	}
+}
+
+func start() { go func() {}() }
+
 func BenchmarkBad(b *testing.B) {
 	switch os.Getenv("BAD") {
 	case "fail":
@@ -85,7 +93,7 @@ func TestBenchOnAModule(t *testing.T) {
 	write("p/p_test.go", strings.Replace(benchmarksBefore, "Before", "After", 1))
 	status := git("status", "--porcelain")
 
-	code, stdout, stderr := invoke(t, "bench", "./...", "--against", "HEAD", "--workers", "1", "--runs", "1", "--slice", "1ms", "--json", "--no-plots", "--out", out)
+	code, stdout, stderr := invoke(t, "bench", "./...", "--bench", "Get|Before|After", "--against", "HEAD", "--workers", "1", "--runs", "1", "--slice", "1ms", "--json", "--no-plots", "--out", out)
 	var verdict compare.Document
 	if err := json.Unmarshal([]byte(stdout), &verdict); err != nil || code != exitRegression || len(verdict.Changes) != 1 {
 		t.Fatalf("exit %d, %v\n%s%s", code, err, stdout, stderr)
@@ -99,9 +107,9 @@ func TestBenchOnAModule(t *testing.T) {
 		t.Errorf("the work tree changed:\n%s", after)
 	}
 
-	code, stdout, stderr = invoke(t, "bench", "./p", "--bench", "After", "--workers", "1,2,3", "--runs", "2", "--slice", "1ms", "--no-plots", "--out", out, "--force")
-	if code != exitOK || !strings.Contains(stdout, "x at 3 workers") {
-		t.Errorf("RunParallel got no curve:\n%s%s", stdout, stderr)
+	code, stdout, stderr = invoke(t, "bench", "./p", "--bench", "After|Background|Get", "--workers", "1,2,3", "--runs", "2", "--slice", "1ms", "--no-plots", "--out", out, "--force")
+	if code != exitOK || strings.Count(stdout, "x at 3 workers") != 2 {
+		t.Errorf("all but Get should have a curve:\n%s%s", stdout, stderr)
 	}
 	for _, bad := range [][]string{{"fail", "1m", "on purpose"}, {"hang", "1s", "hangs"}} {
 		t.Setenv("BAD", bad[0])

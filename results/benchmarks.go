@@ -109,7 +109,7 @@ func seriesOf(b gobench.Result, keys []string) (s Series, timed bool) {
 		return s, false
 	}
 	s.Point, s.Variant = pointOf(b.Name, b.Procs)
-	for _, key := range append([]string{"pkg"}, keys...) {
+	for _, key := range append([]string{PackageParam}, keys...) {
 		if value := strings.Join(strings.Fields(b.Config[key]), "_"); value != "" {
 			if _, taken := s.Params[key]; taken {
 				key = "config." + key

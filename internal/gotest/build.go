@@ -89,8 +89,9 @@ func (s *Suite) listPackages(ctx context.Context, dir string, mayBeGone bool) (f
 
 // binary is one package's tests on one side.
 type binary struct {
-	// dir is the package's folder, and work the one that holds the executables.
-	dir, work string
+	source listedPackage
+	// work is the folder that holds the executables.
+	work string
 	// link is the go command's call of the linker, made in linkDir. Its inputs
 	// never change, so a new layout needs no compiler and sees no later edit of the source.
 	link    []string
@@ -99,7 +100,7 @@ type binary struct {
 
 // path gives the executable of a layout. Zero is the one that go test would run.
 func (b *binary) path(layout int) string {
-	name := fmt.Sprintf("%s.%d.test", filepath.Base(b.dir), layout)
+	name := fmt.Sprintf("%s.%d.test", filepath.Base(b.source.Dir), layout)
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
@@ -114,7 +115,7 @@ var (
 )
 
 func (s *Suite) compile(ctx context.Context, dir string, p listedPackage) (b *binary, err error) {
-	b = &binary{dir: p.Dir, linkDir: dir}
+	b = &binary{source: p, linkDir: dir}
 	if b.work, err = os.MkdirTemp(s.scratch, "binaries-"); err != nil {
 		return nil, err
 	}

@@ -45,13 +45,14 @@ func (s *Suite) probeAll(ctx context.Context) error {
 		byPackage[b.Package] = append(byPackage[b.Package], &s.sides[New].benchmarks[i])
 	}
 	// The benchmarks of one package may share a file or a port.
-	for _, benchmarks := range byPackage {
+	for pkg, benchmarks := range byPackage {
 		probes.Go(func() error {
 			for _, b := range benchmarks {
 				if err := s.probe(ctx, b); err != nil {
 					return err
 				}
 			}
+			trustSource(benchmarks, s.sides[New].binaries[pkg].source)
 			return nil
 		})
 	}

@@ -87,7 +87,7 @@ func (s *Suite) execute(ctx context.Context, in Invocation, out *output, env, fl
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(limited, b.path(in.Layout), append(flags, "-test.run=^$", "-test.paniconexit0", fmt.Sprint("-test.cpu=", in.Workers))...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = b.dir, out, out, 2*time.Second
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = b.source.Dir, out, out, 2*time.Second
 	cmd.Env = append(append(cmd.Environ(), fmt.Sprint("GOMAXPROCS=", in.Workers)), env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) } // It prints its goroutines.
 	sys.EndWithThread(cmd)

@@ -30,7 +30,7 @@ func briefBenchmarks(w io.Writer, s *analysis.Summary) error {
 			scaling = fmt.Sprintf("%.2fx", rate.Value/b.From.Throughput.Value)
 		}
 		t.Add(strings.TrimPrefix(b.Name, "Benchmark"), strconv.Itoa(b.To.Workers), text.Nanoseconds(1e9/rate.Value), reach, scaling,
-			text.SI(b.To.Metrics["allocs"]), text.SI(b.To.Metrics["alloc-bytes"]), reported(b.To.Measurement))
+			fmt.Sprintf("%.0f", b.To.Metrics["allocs"]), fmt.Sprintf("%.0f", b.To.Metrics["alloc-bytes"]), reported(b.To.Measurement))
 	}
 	t.DropEmpty()
 	_, err := fmt.Fprintf(w, "%s\n%s± is the 95%% interval. Scaling is the rate over that with the fewest workers.\n", &out, t)
