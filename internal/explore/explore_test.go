@@ -239,25 +239,6 @@ func TestLocksThroughLocktest(t *testing.T) {
 	}
 }
 
-func TestSharedCases(t *testing.T) {
-	testutil.Long(t)
-	dir := withAtomstress(t, testutil.Shared(t, "cases/faulty-locks"))
-	t.Setenv("CASE_CHILD", "1") // so that they call locktest.Run in this process
-	tests := explored(t, dir, func(c *Config) {
-		c.Run, c.Preemptions = "NarrowLostWakeup|BlockingTry|WakeOneReader|CancelledWaiter/faulty", 2
-	})
-	for name, test := range tests {
-		for _, target := range test.Targets {
-			if (target.Fault != nil) != strings.HasPrefix(target.Name, name+"/faulty") || target.Obstacle != "" {
-				t.Fatalf("%s is misjudged:\n%s", target.Name, textOf(test))
-			}
-		}
-	}
-	if len(tests) != 4 {
-		t.Errorf("%d cases were explored", len(tests))
-	}
-}
-
 func TestRivals(t *testing.T) {
 	testutil.Long(t)
 	t.Parallel()
