@@ -31,6 +31,7 @@ type benchCmd struct {
 	Packages []string `arg:"" optional:"" name:"package" help:"Packages, as go test takes them (default: the one here)."`
 
 	Bench   string `group:"What" placeholder:"REGEXP" help:"Which benchmarks, as go test -bench takes it (default: all)."`
+	Skip    string `group:"What" placeholder:"REGEXP" help:"Which to leave out, as go test -skip takes it."`
 	Tags    string `group:"What" placeholder:"A,B" help:"Build tags."`
 	Workers string `group:"What" placeholder:"LIST" help:"Values of GOMAXPROCS: 1,2,8 or 1..16 or 1..cpus*2 (default: several up to the CPUs, or 1,cpus with --against)."`
 	Plan    string `group:"What" placeholder:"RESULT" help:"Run the plan of a stored result of bench."`
@@ -72,9 +73,9 @@ Examples:
 }
 
 func (c *benchCmd) validate(typed typedFlags) error {
-	switch replaced := typed.among("bench", "tags", "workers", "place", "runs", "slice", "precision"); {
+	switch replaced := typed.among("bench", "skip", "tags", "workers", "place", "runs", "slice", "precision"); {
 	case c.Plan != "" && len(replaced)+len(c.Packages) > 0:
-		return errors.New("--plan says which benchmarks run, and how: leave it out, or the packages, --bench, --tags, --workers, --place, --runs, --slice and --precision")
+		return errors.New("--plan says which benchmarks run, and how: leave it out, or the packages, --bench, --skip, --tags, --workers, --place, --runs, --slice and --precision")
 	case c.Against == "" && c.verdictFlags != verdictFlags{}:
 		return errors.New("--threshold, --unsure, --json and --markdown ask for a verdict, which takes --against; for the figures use atomstress export")
 	}
@@ -134,7 +135,7 @@ func (c *benchCmd) Run(a *app, parsed *kong.Context) (err error) {
 	if c.DryRun {
 		return c.describePlan(a, config)
 	}
-	fmt.Fprintf(a.stderr, "%s; %s\n", text.Count(len(suite.List(gotest.New)), "benchmark"), c.estimate(config))
+	fmt.Fprintf(a.stderr, "%s; %s\n", c.estimate(config), machine.Using(config.Header.Machine))
 	if c.Against == "" {
 		return a.measureAndPresent(config, c.Full, c.NoPlots)
 	}
@@ -143,7 +144,7 @@ func (c *benchCmd) Run(a *app, parsed *kong.Context) (err error) {
 
 // options also gives r its stored plan, if there is one.
 func (c *benchCmd) options(a *app, r *sweep.Request) (o gotest.Options, err error) {
-	o = gotest.Options{Packages: c.Packages, Benchmarks: results.Benchmarks{Pattern: cmp.Or(c.Bench, "."), Tags: c.Tags}, Note: a.note}
+	o = gotest.Options{Packages: c.Packages, Benchmarks: results.Benchmarks{Pattern: cmp.Or(c.Bench, "."), Skip: c.Skip, Tags: c.Tags}, Note: a.note}
 	if len(c.Packages) == 0 {
 		o.Packages = []string{"."}
 	}

@@ -93,7 +93,7 @@ func TestBenchOnAModule(t *testing.T) {
 	write("p/p_test.go", strings.Replace(benchmarksBefore, "Before", "After", 1))
 	status := git("status", "--porcelain")
 
-	code, stdout, stderr := invoke(t, "bench", "./...", "--bench", "Get|Before|After", "--against", "HEAD", "--workers", "1", "--runs", "1", "--slice", "1ms", "--json", "--no-plots", "--out", out)
+	code, stdout, stderr := invoke(t, "bench", "./...", "--skip", "Background", "--against", "HEAD", "--workers", "1", "--runs", "1", "--slice", "1ms", "--json", "--no-plots", "--out", out)
 	var verdict compare.Document
 	if err := json.Unmarshal([]byte(stdout), &verdict); err != nil || code != exitRegression || len(verdict.Changes) != 1 {
 		t.Fatalf("exit %d, %v\n%s%s", code, err, stdout, stderr)

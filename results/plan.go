@@ -46,8 +46,9 @@ type Plan struct {
 // Benchmarks is how atomstress bench chose them. Each function is a scenario, whose
 // variants are its sub-benchmarks, or else the function itself.
 type Benchmarks struct {
-	// Pattern and Tags are go test's -bench and -tags.
+	// Pattern, Skip and Tags are go test's -bench, -skip and -tags.
 	Pattern string `json:"pattern"`
+	Skip    string `json:"skip,omitempty"`
 	Tags    string `json:"tags,omitempty"`
 }
 

@@ -213,7 +213,7 @@ func (in benchmarkInstance) Run(harness.Order) (harness.Outcome, error) {
 	v, b := in.variant, in.variant.benchmark
 	report, err := in.invoke(v.timing.BenchTime)
 	if errors.Is(err, gotest.ErrSkipped) {
-		err = &Shortfall{fmt.Errorf("%s ran at first, and now %w: leave it out of --bench", b.Name, err)}
+		err = &Shortfall{fmt.Errorf("%s ran at first, and now %w: leave it out with --skip", b.Name, err)}
 	}
 	if err != nil {
 		return harness.Outcome{}, err

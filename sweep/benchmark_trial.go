@@ -135,7 +135,7 @@ func (r *run) runsHere(v *variant) (bool, error) {
 	case len(r.builds):
 		return false, r.warn(fmt.Sprintf("%s is left out with %s, where it skips or has another name", v.benchmark.Name, text.Count(r.point.Workers, "worker")))
 	}
-	return false, &Shortfall{fmt.Errorf("%s skips here on one side only: choose other --workers, or leave it out of --bench", v.benchmark.Name)}
+	return false, &Shortfall{fmt.Errorf("%s skips here on one side only: choose other --workers, or leave it out with --skip", v.benchmark.Name)}
 }
 
 // findLength returns a length, from short up, at which both sides have the rate of a long run.

@@ -82,9 +82,13 @@ func (c *Comparison) otherMetrics() []string {
 func (c *Comparison) describeMetrics(wanted func(MetricChange) bool) (lines []string) {
 	for _, change := range c.Changes {
 		for _, m := range change.Metrics {
+			format := amount
+			if _, heap := leastHeapRise[m.Unit]; !heap {
+				format = text.SI
+			}
 			if wanted(m) {
 				lines = append(lines, fmt.Sprintf("%s with %s: %s %s, was %s",
-					results.BenchmarkName(change.Scenario, change.Variant), text.Count(change.Workers, "worker"), amount(m.New), m.Unit, amount(m.Old)))
+					results.BenchmarkName(change.Scenario, change.Variant), text.Count(change.Workers, "worker"), format(m.New), m.Unit, format(m.Old)))
 			}
 		}
 	}

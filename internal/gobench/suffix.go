@@ -3,6 +3,7 @@ package gobench
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,4 +117,9 @@ func cutSuffix(name string) (stem string, procs int) {
 		return name, 0
 	}
 	return name[:at], n
+}
+
+// Exactly returns the -bench pattern for one name. go test matches each part by itself.
+func Exactly(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }

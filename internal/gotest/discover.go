@@ -20,7 +20,7 @@ import (
 func (s *Suite) discover(ctx context.Context, which Side, pkg string) error {
 	const keptOutput = 64 << 20
 	in := Invocation{ID: ID{pkg, "a benchmark"}, Side: which, Workers: runtime.GOMAXPROCS(0)}
-	found, report, err := s.execute(ctx, in, &output{keep: keptOutput, several: true}, nil, []string{"-test.v", "-test.bench=" + s.options.Pattern, "-test.benchtime=1x"})
+	found, report, err := s.execute(ctx, in, &output{keep: keptOutput, several: true}, nil, []string{"-test.v", "-test.bench=" + s.options.Pattern, "-test.skip=" + s.options.Skip, "-test.benchtime=1x"})
 	if err == nil && report.Paused {
 		return s.discover(ctx, which, pkg)
 	}

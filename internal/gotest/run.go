@@ -54,7 +54,7 @@ func (s *Suite) Run(ctx context.Context, in Invocation) (Report, error) {
 
 func (s *Suite) measure(ctx context.Context, in Invocation, env []string, flags ...string) (Report, error) {
 	const keptOutput = 256 << 10
-	only := exactly(in.Name)
+	only := gobench.Exactly(in.Name)
 	// The pattern alone would also take "a/b" beside a benchmark named "a".
 	flags = append(flags, "-test.bench="+only, "-test.skip="+only+"/.", "-test.benchmem", "-test.benchtime="+in.Length.String())
 	found, report, err := s.execute(ctx, in, &output{keep: keptOutput}, env, flags)
@@ -64,20 +64,15 @@ func (s *Suite) measure(ctx context.Context, in Invocation, env []string, flags 
 	case len(found) == 0:
 		return report, ErrSkipped
 	case len(found) > 1:
-		return report, fmt.Errorf("%s gave %d results, as two functions of that name would: rename one, or leave it out of --bench", in.Name, len(found))
+		return report, fmt.Errorf("%s gave %d results, as two functions of that name would: rename one, or leave it out with --skip", in.Name, len(found))
 	}
 	timed := float64(found[0].Iterations) * found[0].Values["ns/op"]
 	if !(timed > 0 && timed < math.MaxInt64) {
-		return report, fmt.Errorf("%s reports no ns/op, so it has no rate: leave it out of --bench", in.Name)
+		return report, fmt.Errorf("%s reports no ns/op, so it has no rate: leave it out with --skip", in.Name)
 	}
 	report.Ops, report.Time, report.Metrics = uint64(found[0].Iterations), time.Duration(math.Ceil(timed)), found[0].Values
 	maps.DeleteFunc(report.Metrics, func(unit string, v float64) bool { return unit == "ns/op" || math.IsNaN(v) || math.IsInf(v, 0) })
 	return report, nil
-}
-
-// exactly returns the pattern for one name. go test matches each part by itself.
-func exactly(name string) string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
 }
 
 // execute runs a test binary in its package's folder, as go test does.

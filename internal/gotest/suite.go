@@ -86,15 +86,18 @@ type side struct {
 // Open builds the work tree's benchmarks, and runs each for a moment to learn its traits.
 func Open(ctx context.Context, o Options) (_ *Suite, err error) {
 	o.HangAfter = cmp.Or(o.HangAfter, time.Minute)
-	if _, err := regexp.Compile(o.Pattern); err != nil {
-		return nil, fmt.Errorf("--bench: %w", err)
+	for _, flag := range [][2]string{{"--bench", o.Pattern}, {"--skip", o.Skip}} {
+		if _, err := regexp.Compile(flag[1]); err != nil {
+			return nil, fmt.Errorf("%s: %w", flag[0], err)
+		}
 	}
 	s := &Suite{options: o, layouts: map[string]*layouts{}}
 	if s.scratch, err = os.MkdirTemp("", "atomstress-bench-"); err != nil {
 		return nil, err
 	}
 	commit := baseline.WorkTreeCommit(ctx)
-	if err = s.load(ctx, New, ".", commit); err == nil {
+	if err = s.load(ctx, New, ".", commit); err == nil && len(s.List(New)) > 0 {
+		o.Note("planning " + text.Count(len(s.List(New)), "benchmark"))
 		err = s.probeAll(ctx)
 	}
 	if err == nil && len(s.List(New)) == 0 && !o.Stored {

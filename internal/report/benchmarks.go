@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/atomstress/atomstress/analysis"
+	"github.com/atomstress/atomstress/internal/gobench"
 	"github.com/atomstress/atomstress/internal/text"
+	"github.com/atomstress/atomstress/results"
 )
 
 // briefBenchmarks prints the chief findings, and then a row for each Go benchmark as go test does.
@@ -34,14 +36,32 @@ func briefBenchmarks(w io.Writer, s *analysis.Summary) error {
 	}
 	t.DropEmpty()
 	_, err := fmt.Fprintf(w, "%s\n%s± is the 95%% interval. Scaling is the rate over that with the fewest workers.\n", &out, t)
+	if err == nil {
+		_, err = io.WriteString(w, whySlower(s))
+	}
 	return err
+}
+
+// whySlower gives the command that explains the first benchmark which more workers slow down.
+func whySlower(s *analysis.Summary) string {
+	for _, b := range analysis.Scalings(s) {
+		pkg, named := strings.CutPrefix(b.Curve.Params, results.PackageParam+"=")
+		if gain := b.To.Over(b.From.Measurement); named && gain.HasInterval() && gain.High < 1 {
+			words := []string{"atomstress", "sharing", pkg, "--bench", gobench.Exactly(results.BenchmarkName(b.Curve.Scenario, b.To.Variant)), "--workers", strconv.Itoa(b.To.Workers)}
+			if tags := s.Header.Plan.Benchmarks.Tags; tags != "" {
+				words = append(words, "--tags", tags)
+			}
+			return "To see why more workers slow one down: " + text.Plain(text.Shell(words...)) + "\n"
+		}
+	}
+	return ""
 }
 
 // reported lists a Go benchmark's own metrics.
 func reported(m *analysis.Measurement) string {
 	var figures []string
 	for _, unit := range slices.Sorted(maps.Keys(m.Reported)) {
-		figures = append(figures, text.Number(m.Reported[unit])+" "+unit)
+		figures = append(figures, text.SI(m.Reported[unit])+" "+unit)
 	}
 	return strings.Join(figures, ", ")
 }
