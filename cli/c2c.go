@@ -96,7 +96,7 @@ func (c *c2cCmd) Run(a *app) error {
 	} else {
 		_, err = io.WriteString(a.stdout, c2cSummary(found))
 	}
-	return errors.Join(err, c.save(a, data, png))
+	return errors.Join(err, c.files().save(a, png, data))
 }
 
 func (c *c2cCmd) load(a *app) (*c2c.Matrix, error) {
@@ -113,7 +113,7 @@ func (c *c2cCmd) load(a *app) (*c2c.Matrix, error) {
 			return nil, err
 		}
 	}
-	return matrix, c.checkOut()
+	return matrix, c.files().check(c.Force)
 }
 
 // measure states the estimate first, and under --dry-run stops there.
@@ -142,7 +142,7 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 		_, err := io.WriteString(a.stdout, plan)
 		return nil, err
 	}
-	if err := c.checkOut(); err != nil {
+	if err := c.files().check(c.Force); err != nil {
 		return nil, err
 	}
 	fmt.Fprint(a.stderr, plan)
@@ -153,31 +153,35 @@ func (c *c2cCmd) measure(a *app) (*c2c.Matrix, error) {
 	return survey.Measure(a.ctx)
 }
 
-// checkOut refuses a bad --out before any time is spent.
-func (c *c2cCmd) checkOut() error {
-	if c.Out == "" {
+func (c *c2cCmd) files() outFiles { return outFiles{c.Out, "c2c.png", c2c.FileName} }
+
+// outFiles names a picture and its data in --out. An empty dir is a new folder.
+type outFiles struct{ dir, picture, data string }
+
+// check refuses a bad --out before any time is spent.
+func (f outFiles) check(force bool) error {
+	if f.dir == "" {
 		return nil
 	}
-	for _, name := range []string{c2c.FileName, "c2c.png"} {
-		if _, err := os.Lstat(filepath.Join(c.Out, name)); err == nil && !c.Force {
-			return fmt.Errorf("%s exists; choose another --out, or replace it with --force", filepath.Join(c.Out, name))
+	for _, name := range []string{f.data, f.picture} {
+		if _, err := os.Lstat(filepath.Join(f.dir, name)); err == nil && !force {
+			return fmt.Errorf("%s exists; choose another --out, or replace it with --force", filepath.Join(f.dir, name))
 		}
 	}
-	return os.MkdirAll(c.Out, 0o777)
+	return os.MkdirAll(f.dir, 0o777)
 }
 
-func (c *c2cCmd) save(a *app, data, png []byte) (err error) {
-	dir := c.Out
-	if dir == "" {
-		if dir, err = sys.NewOutputFolder(time.Now()); err != nil {
+func (f outFiles) save(a *app, picture, data []byte) (err error) {
+	if f.dir == "" {
+		if f.dir, err = sys.NewOutputFolder(time.Now()); err != nil {
 			return err
 		}
 	}
-	jsonPath, pngPath := filepath.Join(dir, c2c.FileName), filepath.Join(dir, "c2c.png")
-	if err := errors.Join(maybe.WriteFile(jsonPath, data, 0o666), maybe.WriteFile(pngPath, png, 0o666)); err != nil {
+	dataPath, picturePath := filepath.Join(f.dir, f.data), filepath.Join(f.dir, f.picture)
+	if err := errors.Join(maybe.WriteFile(dataPath, data, 0o666), maybe.WriteFile(picturePath, picture, 0o666)); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stderr, "wrote %s and %s\n", pngPath, jsonPath)
+	fmt.Fprintf(a.stderr, "wrote %s and %s\n", picturePath, dataPath)
 	return nil
 }
 

@@ -47,6 +47,9 @@ func prepare(ctx context.Context, o options) (*bench, error) {
 	if err == nil && slices.Contains(o.Sections, "c") {
 		err = b.compile(ctx, b.loops(), "loops.c", "-pthread")
 	}
+	if err == nil && slices.Contains(o.Sections, "costs") {
+		err = b.compile(ctx, b.costs(), "costs.c", "-pthread")
+	}
 	if err == nil && slices.Contains(o.Sections, "postgres") {
 		err = b.buildExtension(ctx)
 	}

@@ -4,6 +4,9 @@
 // Two pinned threads alternately compare-and-swap one word, and the one-way
 // latency is half a round trip. An address picks a slice of the cache, so each
 // sample uses another line, and a pair's figure is the median of its samples.
+//
+// The same threads measure [Costs]: what each operation takes on a line that is in a
+// known state at a known distance.
 package c2c
 
 import (
