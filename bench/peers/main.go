@@ -32,7 +32,7 @@ type options struct {
 	Workers  []int           `help:"Worker counts. The default is 1,2 for loops and 1,2,8,48 for locks."`
 	Reads    []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
 	Work     []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
-	Rounds   int             `default:"41" help:"Rounds of section costs."`
+	Rounds   int             `default:"201" help:"Rounds of section costs."`
 	CellTime time.Duration   `default:"4s" help:"Time for a cell. One with long slices takes what it needs."`
 }
 

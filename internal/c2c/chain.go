@@ -24,7 +24,7 @@ const (
 	blockSize    = 2 << 20
 	regionBlocks = 4
 	// chainsPerRound is how many chains are timed for each operation.
-	chainsPerRound = 400
+	chainsPerRound = 100
 	// endOfChain is in the last line. No line has this offset.
 	endOfChain = 2
 )

@@ -58,7 +58,7 @@ type CostRow struct {
 // PlanCosts lists what there is to measure on m. Distances follow its measured
 // tiers, if it has any.
 func PlanCosts(m *machine.Machine) *Costs {
-	const rounds, mostPartners = 51, 8
+	const rounds, mostPartners = 201, 8
 	// With CPUs offline or left out, only some have a partner at every distance.
 	var timed machine.CPU
 	var tiers map[reach][]int

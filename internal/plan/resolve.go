@@ -173,7 +173,7 @@ func resolveAxes(e *results.Experiment, s scenarios.Scenario, m *machine.Machine
 	case e.Workers == "":
 		e.Counts = defaultCounts(cpuBudget, mostCounts, edges(m, e.Places))
 	default:
-		e.Counts, err = parseWorkers(e.Workers, len(m.CPUs))
+		e.Counts, err = parseWorkers(e.Workers, unitsOf(m))
 	}
 	if err == nil && slices.Max(e.Counts) < len(s.Roles) {
 		return fmt.Errorf("%s has %d roles, and needs a worker for each: give more --workers", s.Name, len(s.Roles))

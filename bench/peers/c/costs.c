@@ -16,7 +16,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { SAMPLES = 3000, PAGE = 4096, HELD = 7 };
+enum { SAMPLES = 1000, PAGE = 4096, HELD = 7 };
 enum { IDLE, WRITE, READ, LEAVE };
 /* Lines come from the first half of the buffer, and the second half evicts them. */
 static const size_t HALF = (size_t)512 << 20;
