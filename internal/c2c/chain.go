@@ -25,6 +25,8 @@ const (
 	regionBlocks = 4
 	// chainsPerRound is how many chains are timed for each operation.
 	chainsPerRound = 100
+	// longestPreparation is passed only if a thread lost its CPU, and perhaps its cache with it.
+	longestPreparation = 200 * time.Microsecond
 	// endOfChain is in the last line. No line has this offset.
 	endOfChain = 2
 )
@@ -183,6 +185,7 @@ func (w *walker) latency(op int) (float64, error) {
 	var full, empty [chainsPerRound]float64
 	walk, nothing, epoch := walks[op], walks[len(Operations)], time.Now()
 	for i := range chainsPerRound {
+		began := time.Since(epoch)
 		if err := w.prepare(); err != nil {
 			return 0, err
 		}
@@ -192,6 +195,9 @@ func (w *walker) latency(op int) (float64, error) {
 		middle := time.Since(epoch)
 		nothing(w.chain.block, &w.route)
 		full[i], empty[i] = float64(middle-start), float64(time.Since(epoch)-middle)
+		if start-began > longestPreparation {
+			full[i] = math.Inf(1)
+		}
 		if end != endOfChain {
 			return 0, fmt.Errorf("%s returned a wrong value from a %s line", Operations[op], w.state)
 		}
@@ -208,7 +214,7 @@ func uninterruptedMean(ns []float64) float64 {
 	const shortestInterrupt = 500
 	limit, sum, kept := 2*median(ns)+shortestInterrupt, 0.0, 0
 	for _, t := range ns {
-		if t <= limit {
+		if t <= limit && !math.IsInf(t, 1) {
 			sum, kept = sum+t, kept+1
 		}
 	}

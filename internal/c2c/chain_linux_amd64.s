@@ -18,9 +18,9 @@
 
 #define LOAD MOVL (DI)(BX*1), BX
 
-// A store has no result, and retires before it has the line. So the next offset is
-// read from the line after a fence, and the store goes to the word beside it.
-#define STORE MOVL CX, 4(DI)(BX*1); MFENCE; LOAD
+// A store has no result, and retires before it has the line. So fences hold back
+// the next step. It comes from the route, since a load of the line could be sent ahead.
+#define STORE MOVL CX, (DI)(BX*1); ADDQ $4, SI; MOVL (SI), BX; MFENCE; LFENCE
 
 #define EXCHANGE MOVL CX, AX; XCHGL AX, (DI)(BX*1); MOVL AX, BX
 #define ADD MOVL CX, AX; LOCK; XADDL AX, (DI)(BX*1); MOVL AX, BX

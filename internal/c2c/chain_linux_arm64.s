@@ -29,9 +29,9 @@ without: \
 #define ADDRESS ADD R0, R2, R4
 #define LOAD MOVWU (R0)(R2), R2
 
-// A store has no result, and retires before it has the line. So the next offset is
-// read from the line after a fence, and the store goes to the word beside it.
-#define STORE ADDRESS; MOVW R3, 4(R4); DSB $0xb; MOVWU (R4), R2
+// A store has no result, and retires before it has the line. So fences hold back
+// the next step. It comes from the route, since a load of the line could be sent ahead.
+#define STORE ADDRESS; MOVW R3, (R4); MOVWU.W 4(R1), R2; DSB $0xb; ISB $0xf
 
 #define EXCHANGE ADDRESS; SWPALW R3, (R4), R2
 #define FETCH_ADD ADDRESS; LDADDALW R3, (R4), R2

@@ -1,6 +1,7 @@
 package c2c
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,35 +138,19 @@ func (c *pool) timeRow(timed, partner *thread, state State, memory *region) (rou
 	}
 	w := &walker{ctx: c.ctx, thread: timed, state: state, memory: memory, mail: new(mailbox)}
 	paused := sys.WatchForPause()
-	var timedLost, partnerLost bool
 	if partner != nil {
-		c.assign(partner, partner.watching(&partnerLost, func() error { return w.mail.serve(c.ctx, partner) }))
+		c.assign(partner, func() error { return cmp.Or(w.mail.serve(c.ctx, partner), partner.inPlace()) })
 	}
-	c.assign(timed, timed.watching(&timedLost, func() (err error) {
+	c.assign(timed, func() (err error) {
 		defer w.mail.request.Store(dismissed)
 		for _, op := range rand.Perm(len(Operations)) {
 			if round.ns[op], err = w.latency(op); err != nil {
 				return err
 			}
 		}
-		return nil
-	}))
+		return timed.inPlace()
+	})
 	c.busy.Wait()
-	round.disturbed = timedLost || partnerLost || paused() || slices.ContainsFunc(round.ns[:], math.IsNaN)
+	round.disturbed = paused() || slices.ContainsFunc(round.ns[:], math.IsNaN)
 	return round, context.Cause(c.ctx)
-}
-
-// watching returns a job that also notes whether the thread lost over a tenth of
-// its time, to another thread, a quota or the hypervisor.
-func (t *thread) watching(lost *bool, job func() error) func() error {
-	return func() error {
-		start := time.Now()
-		before, _ := sys.Thread()
-		if err := job(); err != nil {
-			return err
-		}
-		after, _ := sys.Thread()
-		*lost = after.CPU-before.CPU < time.Since(start)*9/10
-		return t.inPlace()
-	}
 }

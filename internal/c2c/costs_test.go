@@ -119,17 +119,13 @@ func TestEachWalkDoesItsOperationOnEveryLine(t *testing.T) {
 		if err := w.prepare(); err != nil {
 			t.Fatal(err)
 		}
-		beside := func(i int) *byte { return &(*[blockSize]byte)(w.chain.block)[w.chain.offsets[i]+4] }
-		for i := range chainLines {
-			*beside(i) = 0
-		}
 		if end := walks[op](w.chain.block, &w.route); end != endOfChain {
 			t.Errorf("%s ended at %d", name, end)
 		}
 		for i, link := range w.chain.links {
-			want := map[string]uint32{"load": link, "store": link, "exchange": 1, "add": link + 1, "or": link | 1, "cas": 1, "failed-cas": link, "load-cas": 1}[name]
-			if got := *w.chain.word(i); got != want || (*beside(i) == 1) != (name == "store") {
-				t.Fatalf("%s left %d in line %d, want %d, and %d beside it", name, got, i, want, *beside(i))
+			want := map[string]uint32{"load": link, "store": 1, "exchange": 1, "add": link + 1, "or": link | 1, "cas": 1, "failed-cas": link, "load-cas": 1}[name]
+			if got := *w.chain.word(i); got != want {
+				t.Fatalf("%s left %d in line %d, want %d", name, got, i, want)
 			}
 		}
 	}
