@@ -79,14 +79,15 @@ func (t *broadcastTally) read(word *uint64, n int, byAdding bool) {
 func broadcastVariant(name, purpose string, store func(word *uint64, next uint64), readersAdd bool) Variant {
 	return Variant{Name: name, Purpose: purpose, Build: func(e *Env) Workload {
 		word, tallies := Shared[uint64](e), make([]*broadcastTally, e.Workers)
+		gap, think := broadcastGap.in(e), broadcastThink.in(e)
 		return Workload{
 			Start: func(w *Worker) Batch {
 				t := Private[broadcastTally](w)
 				if tallies[w.ID] = t; w.Role == "writer" {
-					t.think = broadcastGap.in(e)
+					t.think = gap
 					return withWait(w, &t.think, func(n int) { t.write(word, n, store) })
 				}
-				t.think = broadcastThink.in(e)
+				t.think = think
 				return withWait(w, &t.think, func(n int) { t.read(word, n, readersAdd) })
 			},
 			Check: func(ops uint64) error {
