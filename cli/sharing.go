@@ -131,7 +131,7 @@ func (c *sharingCmd) Run(a *app) error {
 		say(u.Text())
 	}
 	if len(report.Benchmarks) > 0 {
-		say("\n" + sharing.Method)
+		say("\n" + report.Method)
 	}
 	var unjudged error
 	if c.Against != nil && len(report.Benchmarks) > 0 {

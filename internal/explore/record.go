@@ -79,7 +79,7 @@ func Record(ctx context.Context, config RecordConfig, each func(p *Program, proc
 		return err
 	}
 	if !o.seesAccesses() {
-		return fmt.Errorf("Go cannot report accesses to memory on %s/%s; use a 64-bit linux, darwin or windows", o.env.GOOS, o.env.GOARCH)
+		return fmt.Errorf("the compiler cannot report accesses to memory on %s/%s; use a 64-bit linux, darwin or windows", o.env.GOOS, o.env.GOARCH)
 	}
 	o.runtime.Counting = true
 	packages, err := o.list(config.Packages)

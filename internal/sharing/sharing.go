@@ -101,11 +101,12 @@ type Report struct {
 	Benchmarks []Benchmark `json:"benchmarks"`
 	Uncounted  []Uncounted `json:"uncounted,omitempty"`
 	Against    *Comparison `json:"against,omitempty"`
+	Method     string      `json:"method"`
 }
 
 // Run counts what config chooses, and calls each with every result as it comes.
 func Run(ctx context.Context, config explore.RecordConfig, each func(Benchmark)) (*Report, error) {
-	report := &Report{Benchmarks: []Benchmark{}}
+	report := &Report{Benchmarks: []Benchmark{}, Method: method}
 	var names *source
 	err := explore.Record(ctx, config, func(p *explore.Program, workers int, r *findings.Recording) {
 		if r.Failure+r.Obstacle+r.Skipped != "" {

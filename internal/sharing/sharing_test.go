@@ -67,12 +67,13 @@ func checkShapes(t *testing.T, workers int, report *Report) {
 		"BenchmarkShared/random":  {1 - math.Pow(0.75, w-1)/4, 0, True, "padded.v", "random", 0, ""},
 		"BenchmarkShared/channel": {2, 0, True, "jobs", "channel", 0, ""},
 		// Only the last to lock still has the line when it reads the map's pointer.
-		"BenchmarkShared/table": {3 - 1/w, 0, True, "table.RWMutex", "table", 0, "written on one line with table.m"},
-		"TestSumsInSubtests":    {4000, 0, False, "sums[]", "subtests", 0, "4 to a line"},
-		"BenchmarkPrivate/own":  {},
-		"BenchmarkPrivate/pool": {},
-		"BenchmarkByHand/N":     {1, 0, False, "sum[]", "sums", 0, "The allocator"},
-		"BenchmarkByHand/Loop":  {1, 0, True, "jobs", "", 0, "written by 2 workers"},
+		"BenchmarkShared/table":  {3 - 1/w, 0, True, "table.RWMutex", "table", 0, "written on one line with table.m"},
+		"TestSumsInSubtests":     {4000, 0, False, "sums[]", "subtests", 0, "4 to a line"},
+		"BenchmarkShared/unseen": {remark: "Not seen: the locks and counters inside package log"},
+		"BenchmarkPrivate/own":   {},
+		"BenchmarkPrivate/pool":  {},
+		"BenchmarkByHand/N":      {1, 0, False, "sum[]", "sums", 0, "The allocator"},
+		"BenchmarkByHand/Loop":   {1, 0, True, "jobs", "", 0, "written by 2 workers"},
 		// Each worker's Done remains.
 		"TestSums": {100 * w, w, False, "sum[]", "sums", 0, "in all"},
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/atomstress/atomstress/internal/text"
 )
 
-// Method is said once after the counts.
-const Method = "These are counts, not times, for processors that take turns to make one access each, with 64-byte lines.\n" +
+// method is what every count rests on.
+const method = "These are counts, not times, for processors that take turns to make one access each, with 64-byte lines.\n" +
 	"Not seen: the runtime's and the standard library's own memory, the entries of maps and channels, assembly and C.\n"
 
 const shownFindings, shownSites = 6, 6

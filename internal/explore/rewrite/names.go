@@ -155,7 +155,7 @@ func (r *rewriter) callExpr(call *ast.CallExpr) string {
 
 // libraryCall reports a call of a function that is not rewritten, if it matters to the scheduler.
 func (r *rewriter) libraryCall(call *ast.CallExpr, f *types.Func) string {
-	if text := r.perProcessor(call, f); text != "" {
+	if text := r.countedCall(call, f); text != "" {
 		return text
 	}
 	if results := f.Signature().Results(); r.runtime.Bodiless[f.FullName()] == Random && len(call.Args) == 0 && results.Len() == 1 {

@@ -365,6 +365,14 @@ func CompareExchange[W word](p *W, old, new W) (seen W) {
 	return seen
 }
 
+// Unseen comes before a call of f, whose accesses are not reported.
+func Unseen[F any](what string, f F) F {
+	if g := scheduled(); g != nil && counting.records(g) {
+		g.w.uncontrolled[what] = true
+	}
+	return f
+}
+
 func (c *counter) draw() uint64 {
 	dice := c.dice.Add(0x9E3779B97F4A7C15)
 	return mix(mix(dice, 0), dice)

@@ -2,6 +2,8 @@
 package shapes
 
 import (
+	"io"
+	"log"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -126,6 +128,8 @@ func BenchmarkShared(b *testing.B) {
 	})
 	random := make([]padded[atomic.Int64], 4)
 	each(b, "random", func(int) { random[rand.IntN(4)].v.Add(1) }) // random
+	logger := log.New(io.Discard, "", 0)
+	each(b, "unseen", func(int) { logger.SetFlags(0) })
 	jobs := make(chan int, workers)
 	each(b, "channel", func(me int) {
 		jobs <- me // channel
