@@ -92,14 +92,16 @@ func (c TransferCurve) sheet() sheet {
 		name: "lines-" + c.Name, title: c.Name + ": hot cache lines", width: width, height: rowHeight * vg.Length(len(c.Lines)), footnote: countedNote,
 		subtitles: []string{c.Summary, "Red bytes have several writers, grey ones are only read, and white ones are not used. Any other colour is one worker's."},
 		body: func(canvas draw.Canvas) {
+			owners := map[int]color.NRGBA{}
 			for i, line := range c.Lines {
-				line.draw(canvas, vg.Point{X: canvas.Min.X, Y: canvas.Max.Y - rowHeight*vg.Length(i)}, width)
+				line.draw(canvas, vg.Point{X: canvas.Min.X, Y: canvas.Max.Y - rowHeight*vg.Length(i)}, width, owners)
 			}
 		},
 	}
 }
 
-func (l CacheLine) draw(c draw.Canvas, corner vg.Point, width vg.Length) {
+// draw adds to owners, which has each worker's colour.
+func (l CacheLine) draw(c draw.Canvas, corner vg.Point, width vg.Length, owners map[int]color.NRGBA) {
 	title, note := aligned(sansText(12, inkColor), draw.XLeft, draw.YTop), aligned(sansText(10.5, mutedColor), draw.XLeft, draw.YTop)
 	c.FillText(title, corner, fitText(title, l.Title, width))
 	c.FillText(note, corner.Add(vg.Point{Y: -16}), fitText(note, l.Note, width))
@@ -113,16 +115,15 @@ func (l CacheLine) draw(c draw.Canvas, corner vg.Point, width vg.Length) {
 			c.FillText(aligned(sansText(9.5, mutedColor), draw.XCenter, draw.YTop), vg.Point{X: x(offset), Y: bottom - 3}, fmt.Sprint(offset))
 		}
 	}
-	var owners []int
 	for _, f := range l.Fields {
 		fill := readColor
 		if f.Writers > 1 {
 			fill = contestedColor
 		} else if f.Writers == 1 {
-			if !slices.Contains(owners, f.Worker) {
-				owners = append(owners, f.Worker)
+			if _, known := owners[f.Worker]; !known {
+				owners[f.Worker] = ownerColors[len(owners)%len(ownerColors)]
 			}
-			fill = ownerColors[slices.Index(owners, f.Worker)%len(ownerColors)]
+			fill = owners[f.Worker]
 		}
 		c.FillPolygon(fill, box(f.Offset, f.Offset+f.Size))
 		c.StrokeLines(draw.LineStyle{Color: mutedColor, Width: 0.6}, box(f.Offset, f.Offset+f.Size))

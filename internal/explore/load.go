@@ -61,7 +61,7 @@ func (g goTool) run(args ...string) ([]byte, error) {
 	case g.ctx.Err() != nil:
 		return nil, g.ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("explore builds your tests, so it needs the go command on the PATH")
+		return nil, errors.New("atomstress builds your tests, so it needs the go command on the PATH")
 	case err != nil:
 		return nil, fmt.Errorf("go %s failed:\n%s", args[0], strings.TrimSpace(complaints.String()+string(out)))
 	}

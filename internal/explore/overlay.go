@@ -70,9 +70,9 @@ func newOverlay(tool goTool, dir string) (*overlay, error) {
 	case err != nil:
 		return nil, err
 	case version.IsValid(o.env.GOVERSION) && version.Compare(o.env.GOVERSION, runtimeLanguage) < 0:
-		return nil, fmt.Errorf("explore needs %s or later, and the go command is %s", runtimeLanguage, o.env.GOVERSION)
+		return nil, fmt.Errorf("this needs %s or later, and the go command is %s", runtimeLanguage, o.env.GOVERSION)
 	case o.env.GOWORK == "" && (o.env.GOMOD == "" || o.env.GOMOD == os.DevNull):
-		return nil, errors.New("there is no go.mod here or above; run explore inside a Go module")
+		return nil, errors.New("there is no go.mod here or above; run this inside a Go module")
 	}
 	return o, o.addRuntime()
 }
@@ -95,7 +95,7 @@ func (o *overlay) addRuntime() error {
 	}
 	// Below a folder named internal, dependencies could not import it.
 	if slices.Contains(strings.Split(home.Path, "/"), "internal") {
-		return fmt.Errorf("explore cannot add its scheduler to module %s, whose path is internal", home.Path)
+		return fmt.Errorf("atomstress cannot add its scheduler to module %s, whose path is internal", home.Path)
 	}
 	root := home.Path + "/" + findings.RuntimeFolder
 	o.runtimeDir = filepath.Join(home.Dir, findings.RuntimeFolder)

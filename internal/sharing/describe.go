@@ -40,8 +40,15 @@ func (m *model) describe(c *cause, l layout, size, shift uint64) Finding {
 			cured[cell] = private
 		}
 	} else {
-		f.Description, f.Cure = falseSharing(f, v)
-		cured = m.padded(l, c.lines)
+		var repeats bool
+		f.Description, repeats = falseSharing(f, v)
+		if repeats && v.stride > 0 {
+			f.Cure, cured = "Padding "+v.element+" to 128 bytes", m.padded(l, c.lines, v.stride)
+		} else if cured = m.separated(l, c.lines); repeats {
+			f.Cure = "Keeping each worker's " + v.name + " 128 bytes from the others'"
+		} else {
+			f.Cure = "Keeping " + v.name + " 128 bytes from its neighbours"
+		}
 		for o := range objects {
 			if len(objects) > 1 {
 				f.PlacedBy = map[bool]string{true: "linker", false: "allocator"}[m.objects[o].static]
@@ -69,7 +76,8 @@ func trueSharing(c *cause) string {
 	return description
 }
 
-func falseSharing(f Finding, v variable) (description, cure string) {
+// falseSharing also reports whether the line holds several of v.
+func falseSharing(f Finding, v variable) (description string, repeats bool) {
 	alike, owners := 0, map[int]bool{}
 	var others []string
 	for _, field := range f.Line {
@@ -91,10 +99,7 @@ func falseSharing(f Finding, v variable) (description, cure string) {
 	default:
 		description = "written on a line of which others use other bytes"
 	}
-	if alike > 1 {
-		return description, "Padding " + cmp.Or(v.element, "each "+v.name) + " to 128 bytes"
-	}
-	return description, "Keeping " + v.name + " 128 bytes from its neighbours"
+	return description, alike > 1
 }
 
 // fieldsOf returns what is used of a line, and the objects to which that belongs.

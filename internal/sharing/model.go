@@ -253,9 +253,28 @@ func (s *workerSet) add(worker uint16) {
 	s.bits, s.low, s.high = s.bits|1<<(worker%61), min(s.low, worker), max(s.high, worker)
 }
 
-// padded splits some lines of l, so that cells stay together only if they are
+// padded splits some lines of l, so that each element of stride bytes starts its own.
+func (m *model) padded(l layout, lines map[int32]int, stride int64) layout {
+	element := func(c cell) uint64 {
+		o := m.objects[c.object]
+		return (c.address - o.address - o.header) / uint64(stride)
+	}
+	cured := slices.Clone(l)
+	for i, c := range m.cells {
+		if lines[l[i]] == 0 {
+			continue
+		}
+		cured[i] = int32(len(l) + i)
+		if i > 0 && lines[l[i-1]] > 0 && m.cells[i-1].object == c.object && element(m.cells[i-1]) == element(c) && (stride <= lineSize || l[i-1] == l[i]) {
+			cured[i] = cured[i-1]
+		}
+	}
+	return cured
+}
+
+// separated splits some lines of l, so that cells stay together only if they are
 // never written, or the same workers write and use them.
-func (m *model) padded(l layout, lines map[int32]int) layout {
+func (m *model) separated(l layout, lines map[int32]int) layout {
 	type use struct {
 		line           int32
 		writers, users workerSet
