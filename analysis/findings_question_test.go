@@ -24,9 +24,9 @@ func TestAnswers(t *testing.T) {
 	}{
 		{name: "a gain", spec: func(s *testutil.Spec) { s.Profiles, s.Header.Plan.Preset = true, "micro,thread" }},
 		{name: "no gain", spec: func(s *testutil.Spec) { s.Rate = flat }},
-		{name: "no gain, and much noise", spec: func(s *testutil.Spec) { s.Rate, s.Luck = flat, 0.2 }},
-		{name: "no gain, and some noise", spec: func(s *testutil.Spec) { s.Rate, s.Luck = flat, 0.02 }},
-		{name: "a noisy bias everywhere", spec: func(s *testutil.Spec) { s.Rate, s.Luck = scaled(flat, "gcc", 1.06), 0.07 }},
+		{name: "no gain, and much noise", spec: func(s *testutil.Spec) { s.Rate, s.RunNoise = flat, 0.2 }},
+		{name: "no gain, and some noise", spec: func(s *testutil.Spec) { s.Rate, s.RunNoise = flat, 0.02 }},
+		{name: "a noisy bias everywhere", spec: func(s *testutil.Spec) { s.Rate, s.RunNoise = scaled(flat, "gcc", 1.06), 0.07 }},
 		{name: "a bias at 100 clients", spec: func(s *testutil.Spec) { s.Rate = scaled(base.Rate, "gcc", 1.06, 100) }},
 		{name: "one run", spec: func(s *testutil.Spec) { s.Runs = 1 }},
 		{name: "all still changing", edit: changing("reread", base.Header.Plan.Experiments[0].Counts...)},

@@ -114,7 +114,7 @@ func TestFindings(t *testing.T) {
 				r.Series[i].Idle = 3 * strings.Count(r.Series[i].Variant, "tuned")
 			}
 		}},
-		{name: "much noise", spec: func(s *testutil.Spec) { s.Rate, s.Luck = level, 0.2 }},
+		{name: "much noise", spec: func(s *testutil.Spec) { s.Rate, s.RunNoise = level, 0.2 }},
 		{name: "a lead that is still changing", spec: rate(scaled(level, "tuned", 3, 2)), edit: changing("tuned", 2)},
 		{name: "a reference that is still changing", spec: rate(scaled(level, "tuned", 1.05, 2)), edit: changing("reread", 2)},
 		{name: "one variant, still changing far below its top", spec: func(s *testutil.Spec) {
@@ -135,7 +135,7 @@ func TestFindings(t *testing.T) {
 		}},
 	} {
 		spec := testutil.Small(1)
-		spec.Rounds, spec.Drift, spec.Luck, spec.Jitter = 1, 0, 0.002, 0
+		spec.Rounds, spec.Drift, spec.RunNoise, spec.Jitter = 1, 0, 0.002, 0
 		spec.Header.Machine.CPUs, spec.Header.Machine.Cores = 8, 8
 		fmt.Fprintf(&out, "== %s\n%s\n", c.name, said(Findings(summaryOf(spec, c.spec, c.edit))))
 	}
@@ -153,7 +153,7 @@ func TestOnlyEvidenceMakesAWinnerOrATie(t *testing.T) {
 		"faster":         {spec: func(s *testutil.Spec) { s.Rate = scaled(level, "tuned", 2) }, want: Won},
 		"others stalled": {spec: func(s *testutil.Spec) { s.Rate = scaled(scaled(level, "tuned", 0), "reread", 0) }, want: Won},
 		"all stalled":    {spec: func(s *testutil.Spec) { s.Rate = func(results.Point, string) float64 { return 0 } }, want: Unjudged},
-		"noisy":          {spec: func(s *testutil.Spec) { s.Luck = 0.3 }, want: Noisy},
+		"noisy":          {spec: func(s *testutil.Spec) { s.RunNoise = 0.3 }, want: Noisy},
 		"two runs":       {spec: func(s *testutil.Spec) { s.Runs = 2 }, want: Unjudged},
 		"still changing": {edit: changing("hoisted", 2), want: Changing},
 		"missing":        {edit: missing("hoisted", 2), want: Tie, partial: true},
@@ -175,7 +175,7 @@ func TestIdenticalVariantsRarelyProduceAWinner(t *testing.T) {
 	claims, winners, naive := 0, 0, 0
 	for seed := range uint64(sweeps) {
 		spec := testutil.Server(seed)
-		spec.Runs, spec.Rounds, spec.Luck, spec.Profiles, spec.Rate = 3+int(seed%4), 1, 0.05, false, level
+		spec.Runs, spec.Rounds, spec.RunNoise, spec.Profiles, spec.Rate = 3+int(seed%4), 1, 0.05, false, level
 		s := Summarize(spec.Result())
 		if all := said(Findings(s)); strings.Contains(all, "beats") || strings.Contains(all, "trails") {
 			claims++

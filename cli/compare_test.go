@@ -13,11 +13,11 @@ import (
 
 // verdictFixture writes a made-up result in which "tuned" runs at a fraction of
 // its usual speed.
-func verdictFixture(t *testing.T, seed uint64, tuned, luck float64) string {
+func verdictFixture(t *testing.T, seed uint64, tuned, noise float64) string {
 	t.Helper()
 	s := testutil.Small(seed)
 	rate := s.Rate
-	s.Luck = luck
+	s.RunNoise = noise
 	s.Rate = func(p results.Point, variant string) float64 {
 		if variant == "tuned" {
 			return tuned * rate(p, variant)

@@ -148,7 +148,7 @@ func TestPresentingExitsZeroOnlyIfAllWasDone(t *testing.T) {
 		"unprofiled": func(s *testutil.Spec) { s.Header.Plan.NoProfile = true },
 		"empty":      func(s *testutil.Spec) { s.Runs = 0 },
 		"cpuless":    func(s *testutil.Spec) { s.Header.Machine = results.Machine{} },
-		"noisy":      func(s *testutil.Spec) { s.Luck = 0.3 },
+		"noisy":      func(s *testutil.Spec) { s.RunNoise = 0.3 },
 		"slower": func(s *testutil.Spec) {
 			s.Rate = func(p results.Point, variant string) float64 {
 				return spec.Rate(p, variant) / float64(1+strings.Count(variant, "tuned"))

@@ -69,6 +69,9 @@ func (l *stack) Unlock() {
 }
 
 func TestStarvationIsNoted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves no time to watch a waiter starve")
+	}
 	for want, newLock := range map[string]func() any{
 		`a writer can starve: \d+ readers`: func() any { return newTally(false, nil) },
 		`a reader can starve: \d+ writers`: func() any { return newMonitor(false, 0) },

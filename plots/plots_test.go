@@ -125,7 +125,7 @@ func TestSeveralMachines(t *testing.T) {
 
 func TestOneWorkerCountDrawsBars(t *testing.T) {
 	spec := testutil.Small(1)
-	spec.Header.Plan.Experiments[0].Counts, spec.Drift, spec.Luck, spec.Jitter, spec.Runs = []int{1}, 0, 0, 0, 1
+	spec.Header.Plan.Experiments[0].Counts, spec.Drift, spec.RunNoise, spec.Jitter, spec.Runs = []int{1}, 0, 0, 0, 1
 	_, texts := drawnAsSVG(t, Options{}, spec)
 	wantTexts(t, texts["lwlock.svg"], "with 1 worker", "40.0M", "reference", "1.000×", "no intervals")
 }
@@ -265,7 +265,7 @@ func TestAHeatMapGetsLighterWithItsValues(t *testing.T) {
 // crossing has tuned overtake reread from spin=100 on, with several workers.
 func crossing() testutil.Spec {
 	spec := testutil.Small(1)
-	spec.Drift, spec.Luck, spec.Jitter = 0, 0, 0
+	spec.Drift, spec.RunNoise, spec.Jitter = 0, 0, 0
 	e := &spec.Header.Plan.Experiments[0]
 	e.Variants, e.Counts, e.Params["spin"] = []string{"reread", "tuned:wakeup=once"}, []int{1, 4}, []string{"100", "1", "10"}
 	spec.Rate = func(p results.Point, variant string) float64 {

@@ -413,7 +413,7 @@ func TestCompareLearnsTheSpreadBetweenDays(t *testing.T) {
 
 func TestCompareAdvisesEnoughTime(t *testing.T) {
 	before, after := fourVariants(1), fourVariants(2)
-	before.Luck, after.Luck = 0.03, 0.03
+	before.RunNoise, after.RunNoise = 0.03, 0.03
 	c := compare.Results(before.Result(), after.Result(), compare.Options{})
 	if c.Reason != compare.TooNoisy {
 		t.Fatal(c.Explanation)

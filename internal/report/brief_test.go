@@ -29,7 +29,7 @@ func TestAnyBriefFitsAndShowsTheLargestDifference(t *testing.T) {
 			return all
 		}
 		spec := testutil.Small(1)
-		spec.Runs, spec.Rounds, spec.Drift, spec.Luck, spec.Jitter = 3, 1, 0, 0, 0
+		spec.Runs, spec.Rounds, spec.Drift, spec.RunNoise, spec.Jitter = 3, 1, 0, 0, 0
 		e := &spec.Header.Plan.Experiments[0]
 		e.Variants, e.Params["reads"] = names("variant", 30), names("value", 12)
 		e.Counts = []int{1, 2, 3, 5, 8, 100, 8192}[:rapid.IntRange(1, 7).Draw(t, "counts")]

@@ -26,7 +26,7 @@ const awkward = `=1+1 <b>&"|/v-1`
 func steady() testutil.Spec {
 	spec := testutil.Small(1)
 	spec.Header.Label, spec.Header.Plan.Experiments[0].Variants = awkward, []string{"reread", awkward}
-	spec.Drift, spec.Luck, spec.Jitter, spec.Profiles = 0, 0, 0, true
+	spec.Drift, spec.RunNoise, spec.Jitter, spec.Profiles = 0, 0, 0, true
 	spec.Rate = func(_ results.Point, variant string) float64 {
 		if variant == awkward {
 			return 2e6

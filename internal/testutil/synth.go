@@ -16,9 +16,9 @@ type Spec struct {
 	Runs, Rounds int
 	// Rate is the true operations per second, of the reference workload too.
 	Rate func(p results.Point, variant string) float64
-	// Drift moves all the variants of a process together. Luck is each
+	// Drift moves all the variants of a process together. RunNoise is each
 	// variant's own for a whole process, and Jitter its own for one round.
-	Drift, Luck, Jitter float64
+	Drift, RunNoise, Jitter float64
 	// Profiles adds a profile of each variant at each point.
 	Profiles bool
 }
@@ -35,7 +35,7 @@ func Small(seed uint64) Spec {
 		},
 		Seed: seed, Runs: 6, Rounds: 20,
 		Rate:  func(p results.Point, _ string) float64 { return 40e6 / math.Sqrt(float64(p.Workers)) },
-		Drift: 0.03, Luck: 0.005, Jitter: 0.02,
+		Drift: 0.03, RunNoise: 0.005, Jitter: 0.02,
 	}
 }
 
@@ -55,7 +55,7 @@ func Server(seed uint64) Spec {
 	for i, name := range []string{"1 socket", "2 sockets", "3 sockets", "all cores", "all threads"} {
 		s.Header.Plan.Boundaries = append(s.Header.Plan.Boundaries, results.Boundary{Place: "cores", Workers: []int{18, 36, 54, 72, 144}[i], Name: name})
 	}
-	s.Runs, s.Rounds, s.Luck, s.Profiles, s.Rate = 12, 60, 0.015, true, serverRate
+	s.Runs, s.Rounds, s.RunNoise, s.Profiles, s.Rate = 12, 60, 0.015, true, serverRate
 	return s
 }
 
@@ -66,7 +66,7 @@ func Thread(seed uint64) Spec {
 	e := experiment("pgbench", map[string][]string{"script": {"skip-some-updates", "select-only"}}, []int{1, 50, 100, 150, 200, 252, 304, 356, 395, 434}, "reread", "hoisted", "gcc")
 	e.Unit = "transactions"
 	s.Header.Plan.Preset, s.Header.Plan.Experiments = "thread", []results.Experiment{e}
-	s.Luck = 0.005
+	s.RunNoise = 0.005
 	s.Rate = func(p results.Point, variant string) float64 {
 		n := float64(p.Workers)
 		if p.Params["script"] == "select-only" {
@@ -107,7 +107,7 @@ func (s Spec) Result() *results.Result {
 				drift := s.Drift * random.NormFloat64()
 				for _, variant := range append(slices.Clone(e.Variants), results.Yardstick) {
 					series := results.Series{Run: run, Point: p, Variant: variant}
-					rate := s.Rate(p, variant) * math.Exp(drift+s.Luck*random.NormFloat64())
+					rate := s.Rate(p, variant) * math.Exp(drift+s.RunNoise*random.NormFloat64())
 					// Slices are long enough that whole operations do not coarsen the rate.
 					length := int64(min(max(2e6, 1e13/rate), 1e12))
 					for range s.Rounds {

@@ -22,8 +22,6 @@ type Column struct {
 	Right   bool
 	// Width is the least that the column takes in a terminal.
 	Width int
-	// Wraps lets the last column run on over further lines of a terminal.
-	Wraps bool
 }
 
 // Left is a column of names.
@@ -31,9 +29,6 @@ func Left(heading string) Column { return Column{Heading: heading} }
 
 // Right is a column of figures.
 func Right(heading string) Column { return Column{Heading: heading, Right: true} }
-
-// Prose is a last column of sentences, which wrap at [LineWidth] in a terminal.
-func Prose(heading string) Column { return Column{Heading: heading, Wraps: true} }
 
 // AtLeast returns c with a least width, for a table that is printed a [Table.Line] at a time.
 func (c Column) AtLeast(width int) Column {
@@ -97,16 +92,13 @@ func (t *Table) layOut(rows [][]string) string {
 	for _, row := range rows {
 		line := t.Indent
 		for i, c := range t.Columns {
-			switch cell := Plain(cellAt(row, i)); {
-			case c.Wraps:
-				line = Paragraph(line, strings.Repeat(" ", Width(line)), cell)
-			case c.Right:
+			if cell := Plain(cellAt(row, i)); c.Right {
 				line += terminal.FillLeft(cell, widths[i]) + "  "
-			default:
+			} else {
 				line += terminal.FillRight(cell, widths[i]) + "  "
 			}
 		}
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return out.String()
 }

@@ -1,16 +1,15 @@
 package text
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/atomstress/atomstress/internal/testutil"
 )
 
 func TestTable(t *testing.T) {
-	table := NewTable(Left("name"), Left("unused"), Right("rate").AtLeast(6), Prose("note"))
+	table := NewTable(Left("name"), Left("unused"), Right("rate").AtLeast(6), Left("note"))
 	table.Indent = "  "
-	table.Add("锁e\u0301", "", "1.00k", strings.Repeat("a long remark ", 6)+"try sweep --time 5s")
+	table.Add("锁e\u0301", "", "1.00k", "try sweep --time 5s")
 	table.Add("<b>|\x1b[2J\n", "", "40.6M")
 	table.Add("short")
 	table.DropEmpty()
