@@ -176,6 +176,7 @@ func TestWhatIsNotCoveredIsNoPass(t *testing.T) {
 	tests := explored(t, "testdata/plain", func(c *Config) { c.Run, c.Time = "Stuck", 300*time.Millisecond })
 	mustSay(t, tests["TestStuckInAPipe"], "not checked", "at beyond_test.go:", "os.Pipe")
 	mustSay(t, tests["TestStuckForTooLong"], "not checked", "raise --time")
+	mustSay(t, tests["TestStuckWithoutStacks"], "not checked", "runtime.Stack")
 }
 
 func TestFewSchedulesAreNoPass(t *testing.T) {

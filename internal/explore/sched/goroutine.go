@@ -152,18 +152,23 @@ func (s *scheduler) hire() *coroutine {
 }
 
 func (g *goroutine) run() {
+	// A Goexit goes on even after a panic in one of its deferred calls was recovered,
+	// so only a return from the inner function shows that there is none.
 	returned := false
 	defer func() {
-		value := recover()
-		if value != nil {
-			g.panicked(value)
-		}
-		if g.done = true; value == nil && !returned {
+		if g.done = true; !returned {
 			g.coroutine.exited = true
 			g.coroutine.yield(struct{}{})
 		}
 	}()
-	g.body()
+	func() {
+		defer func() {
+			if value := recover(); value != nil {
+				g.panicked(value)
+			}
+		}()
+		g.body()
+	}()
 	returned = true
 }
 

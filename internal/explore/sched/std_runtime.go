@@ -49,7 +49,12 @@ func RuntimeUnlockOSThread() {
 }
 
 // RuntimeStack leaves out other goroutines, or a test's own check for leaks would find the scheduler's.
-func RuntimeStack(buf []byte, all bool) int { return runtime.Stack(buf, all && scheduled() == nil) }
+func RuntimeStack(buf []byte, all bool) int {
+	if g := scheduled(); g != nil && all {
+		g.w.missedStacks, all = true, false
+	}
+	return runtime.Stack(buf, all)
+}
 
 // RuntimeGC lets go of the objects that the race detector keeps alive.
 func RuntimeGC() {

@@ -130,6 +130,9 @@ type result struct {
 
 // world is the state of one schedule.
 type world struct {
+	// missedStacks says that the test asked for the stacks of other goroutines, and got none.
+	missedStacks bool
+
 	*scheduler
 	options
 	result
@@ -222,6 +225,8 @@ func (w *world) fail(kind findings.Kind, message string, stacks ...findings.Stac
 	case w.overtime && kind == findings.Failure:
 	case (kind == findings.Failure || kind == findings.Panic) && !w.asGoTest && slices.ContainsFunc(w.live, (*goroutine).stillHeldUp):
 		w.stalledOut = true
+	case w.missedStacks && kind == findings.Failure:
+		w.unfinished = readsStacks
 	case w.hurried && kind != findings.Deadlock:
 		w.unfinished = tooLong
 	default:
@@ -234,8 +239,9 @@ func (w *world) fail(kind findings.Kind, message string, stacks ...findings.Stac
 
 // Why a schedule is given up.
 const (
-	outOfTime = "its schedules are too long for the time; raise --time, or explore a test with fewer goroutines and rounds"
-	tooLong   = "it is too long to explore, or has a livelock; explore a test with fewer goroutines and rounds"
+	outOfTime   = "its schedules are too long for the time; raise --time, or explore a test with fewer goroutines and rounds"
+	readsStacks = "it fails after asking runtime.Stack for other goroutines, which cannot be shown here; leave it to go test"
+	tooLong     = "it is too long to explore, or has a livelock; explore a test with fewer goroutines and rounds"
 )
 
 // count adds a step, and reports whether the schedule may go on.

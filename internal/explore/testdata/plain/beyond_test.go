@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -82,4 +83,33 @@ func TestStuckForTooLong(t *testing.T) {
 		}
 	}
 	together(work, work)
+}
+
+func TestStuckWithoutStacks(t *testing.T) {
+	release := make(chan int)
+	defer close(release)
+	go func() { <-release }()
+	time.Sleep(100 * time.Millisecond)
+	stacks := make([]byte, 1<<16)
+	if !strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "[chan receive") {
+		t.Error("it is not waiting")
+	}
+}
+
+// Schedules end while these goroutines are in the deferred calls of a Goexit.
+func TestSoundExitsThroughSteps(t *testing.T) {
+	var left atomic.Int32
+	left.Store(3)
+	done := make(chan int)
+	for range 3 {
+		go func() {
+			defer func() {
+				if left.Add(-1) == 0 {
+					close(done)
+				}
+			}()
+			runtime.Goexit()
+		}()
+	}
+	<-done
 }
