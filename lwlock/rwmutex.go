@@ -1,188 +1,354 @@
+//go:build !race
+
 package lwlock
 
+// How RWMutex works
+//
+// A lock that waits differently from sync.RWMutex is worse in some mix, so all waiting is
+// left to real ones. What varies is where holds are counted. The pointer route says where.
+//
+// Thin. A lock that has never been contended counts in one word, which a writer swaps
+// from zero. The first conflict closes the word for good, by one addition whose result
+// says who holds the lock. If that is a writer, mu is locked on its behalf.
+//
+// Plain. While writes are common, a hold is a hold of mu. From time to time the lock
+// watches: it samples the reads, to see whether writes have become rare.
+//
+// Spread. Each reader counts in a slot of a table. As in Linux's percpu_rw_semaphore only
+// the sum has a meaning, so a reader may leave by another slot, and needs no token. A writer
+// locks mu and the table's gate, closes every slot, and sleeps until as many readers have left
+// as it found. A reader learns from its own addition whether the slot was open. If it was, the
+// writer will find that addition. If not, the addition counts for nothing: the reader waits at
+// the gate, and opens the slot again while it keeps writers out.
+//
+// A release must go where the hold was counted, so a lock changes between plain and spread
+// only while mu is locked and nobody reads. A writer that finds too few reads ends the table.
+// Readers that see no write pause a little, until one of them can lock mu and start a table.
+//
+// No step is retried until it succeeds. A writer stops readers with one swap for each slot,
+// whatever they do, and readers spread with one addition or a fixed number of tries.
+
 import (
+	"math/rand/v2"
+	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/atomstress/atomstress/atomics"
 )
 
-// RWMutex is a reader/writer lock for goroutines, with the methods and the
-// order of service of [sync.RWMutex]. The zero value is unlocked. It must not be
-// copied after first use, and one goroutine may unlock what another locked.
+// RWMutex is a reader/writer lock with the methods and the order of service of
+// [sync.RWMutex]. While reads overlap and writes are rare, each reader counts itself
+// on a cache line of its own, so reads scale with the processors.
 //
-// While readers overlap and nobody writes, each counts itself on a cache line
-// of its own, so reads scale with the processors. The next writer pays to gather
-// those counts. The lock is 48 bytes until it is contended, and then allocates.
+// The zero value is unlocked. It must not be copied after first use, and one goroutine
+// may unlock what another locked. A writer that waits for readers keeps new readers
+// out, so read locks are not recursive, and can be neither upgraded nor downgraded.
 //
-// Nobody starves. A writer that waits for readers keeps new readers out, and its
-// Unlock admits all that waited. Read locks are therefore not recursive, and can
-// be neither upgraded nor downgraded. A caller that has to wait spins for some
-// microseconds first, unless others are already asleep or GOMAXPROCS is 1.
+// To unlock what is not locked is a panic, though while readers are spread an extra RUnlock is
+// reported by the next writer. Once writers have contended, it can be sync.RWMutex's fatal error.
 //
 // In the terms of the Go memory model, Unlock synchronizes before every later
-// acquisition, and RUnlock before the next exclusive one. A failed TryLock or
-// TryRLock synchronizes with nothing.
+// acquisition, and RUnlock before the next exclusive one.
 //
 //probe:copy
-//probe:field bug RWBug
+//probe:field bug RWBug; sampleOneIn int
 type RWMutex struct {
-	race  rwRaceState
-	state atomic.Uint64
-	// spread is where readers count themselves, or nil if they do so in state.
-	spread    atomic.Pointer[rwTable]
-	contended atomic.Pointer[rwContended]
-	// gate queues the writers, with sync.Mutex's bound on overtaking.
-	gate  sync.Mutex
-	queue rwQueue
-	// sleepers counts all that are asleep in contended, or have been woken there and have yet to run.
-	sleepers atomic.Int32
+	// route is nil while the lock is thin. Every call reads it, so it is a line away from what they write.
+	route atomic.Pointer[rwTable]
+	_     [56]byte
+	word  atomic.Int64
+	// switching is held to end the thin state, and to lock mu only for a moment.
+	switching sync.Mutex
+	// calm counts the samples since a write, and writes those of this watch.
+	calm, writes atomic.Int32
+	// mu comes last, to share its line with the fields that it guards.
+	mu sync.RWMutex
 }
 
-// The state word, from its low bits up, holds ten flags and three counts.
-//
-// Exclusion: a reader is in if it was counted while there was no claim, or while
-// it held the reader queue under rwRoused, or if an Unlock admitted it. A writer takes
-// the one claim, gathers the readers that are counted elsewhere, locks that queue under
-// rwRoused, and is in once it has seen no reader. Refused readers only
-// make the count too high for a moment, which admits nobody.
-//
-// No lost wakeup: a writer announces its sleep by a compare-and-swap that also sees
-// what it waits for, so the change that ends the wait sees the announcement. Readers
-// sleep only while their queue is locked under a claim, and the claim's Unlock opens it.
-const (
-	// rwClaimed says that a writer holds the lock, or waits only for readers to leave.
-	rwClaimed uint64 = 1 << iota
-	// rwGated says that the claim's owner holds the gate too.
-	rwGated
-	// rwNextWriter asks Unlock to pass the claim to the writer that holds the gate.
-	rwNextWriter
-	// rwQueued says that writers wait at the gate, and sends new ones there.
-	rwQueued
-	// rwDraining asks whoever brings the readers to zero to wake the claim's owner.
-	rwDraining
-	// rwPhase flips when waiting readers are admitted. It cannot flip back before
-	// they have noticed, because the next writer waits for them to leave.
-	rwPhase
-	// rwSpread says that the count of readers is partial, and may be negative.
-	rwSpread
-	// rwWritten is set with every claim, and cleared by readers that think of spreading.
-	rwWritten
-	// rwRoused says that readers may be in their queue or just out of it, so a claim's
-	// owner must lock the queue before it enters. Only Unlock changes it.
-	rwRoused
-	// rwReaderQueueLocked says that a reader has locked the reader queue for the claim's owner.
-	rwReaderQueueLocked
+// The routes of a plain lock, which have no slots.
+var rwPlain, rwWatching, rwPausing rwTable
 
-	// rwWaiter counts the spinning readers that the next Unlock admits.
-	rwWaiter uint64 = 1 << 10
-	rwReader uint64 = 1 << 28
-	// rwRelease counts releases, and wraps. It rides on the release for free, and
-	// tells a waiter how fast the lock is changing hands.
-	rwRelease uint64 = 1 << 59
-
-	rwWaiters     = rwReader - rwWaiter
-	rwReaders     = rwRelease - rwReader
-	rwReadersSign = rwRelease >> 1
-	// rwCompany is not zero if there are two readers or more.
-	rwCompany = rwReaders - rwReader
-)
+// The thin word has a count of readers above two flags.
+const rwClosed, rwWriter, rwReader, rwNegative = 1, 2, 4, -1 << 63
 
 // RLock locks m for reading.
 func (m *RWMutex) RLock() {
-	if rwRace {
-		m.raceHide()
-	}
-	m.count(rwReader, rwClaimed|rwCompany, (*RWMutex).rLockSlow)
-	if rwRace {
-		m.raceAcquired(rwReader)
-	}
-}
-
-// RUnlock undoes one RLock. If m is not locked for reading it panics, or, while
-// readers are counted apart, the next Lock or TryLock does.
-func (m *RWMutex) RUnlock() {
-	if rwRace {
-		m.raceReleasing(rwReader)
-	}
-	m.count(rwRelease-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
-	if rwRace {
-		m.raceShow()
-	}
-}
-
-// count adds to the state, and calls slow with the sum if that shows trouble. If
-// readers are spread it only calls slow, with zero. Slow is a parameter because
-// the compiler charges less for such a call, which lets the callers inline.
-func (m *RWMutex) count(delta, trouble uint64, slow func(*RWMutex, uint64)) {
-	var s uint64
-	if m.spread.Load() == nil {
-		if s = m.state.Add(delta); s&trouble == 0 {
-			return
+	rwInline(func() {
+		if t := m.route.Load(); t == &rwPlain {
+			if m.mu.RLock(); m.route.Load() != t {
+				m.moveHold()
+			}
+		} else if t != nil {
+			m.enter(t, true)
+		} else if word := m.word.Add(rwReader); word != rwReader {
+			m.join(word, true)
 		}
-	}
-	slow(m, s)
+	})
+}
+
+// RUnlock undoes one RLock.
+func (m *RWMutex) RUnlock() {
+	rwInline(func() {
+		if t := m.route.Load(); t == &rwPlain {
+			m.mu.RUnlock()
+		} else if t != nil {
+			m.leave(t)
+		} else if word := m.word.Add(-rwReader); word&(rwClosed|rwNegative) != 0 {
+			m.leaveThin(word)
+		}
+	})
 }
 
 // Lock locks m for writing.
 func (m *RWMutex) Lock() {
-	if rwRace {
-		m.raceHide()
-	}
-	m.swap(rwClaimed|rwQueued|rwSpread|rwRoused|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
-	if rwRace {
-		m.raceAcquired(rwClaimed)
-	}
+	rwInline(func() {
+		if m.route.Load() == nil {
+			if m.word.CompareAndSwap(0, rwWriter) {
+				return
+			}
+			m.inflate(0)
+		}
+		if m.mu.Lock(); m.route.Load() != &rwPlain {
+			m.exclude(true)
+		}
+	})
 }
 
-// Unlock undoes Lock. It panics if m is not locked for writing.
+// Unlock undoes Lock.
 func (m *RWMutex) Unlock() {
-	if rwRace {
-		m.raceReleasing(rwClaimed)
-	}
-	m.swap(rwClaimed|rwGated|rwNextWriter|rwRoused|rwReaderQueueLocked|rwWaiters, rwClaimed, 0, rwRelease-rwClaimed, (*RWMutex).unlockSlow)
-	if rwRace {
-		m.raceShow()
-	}
+	rwInline(func() {
+		if t := m.route.Load(); t == nil && m.word.CompareAndSwap(rwWriter, 0) {
+			return
+		} else if t != &rwPlain {
+			m.readmit()
+		}
+		m.mu.Unlock()
+	})
 }
 
-// swap sets flags and adds delta if the bits of mask are as wanted, and else calls slow.
-func (m *RWMutex) swap(mask, want, flags, delta uint64, slow func(*RWMutex)) {
-	if s := m.state.Load(); s&mask != want || !m.state.CompareAndSwap(s, (s|flags)+delta) {
-		slow(m)
-	}
-}
+// rwInline gets f past the compiler's limit for inlining. A call would add a third to a read.
+func rwInline(f func()) { f() }
 
 // TryRLock locks m for reading if it can do so without waiting, and reports
 // whether it did. It may fail while any goroutine is calling Lock.
 func (m *RWMutex) TryRLock() bool {
-	m.raceHide()
-	return m.tried(rwReader, m.tryRLock())
+	if t := m.route.Load(); t != nil {
+		return m.enter(t, false)
+	}
+	if m.word.Load() == rwWriter {
+		return false
+	}
+	word := m.word.Add(rwReader)
+	return word == rwReader || m.join(word, false)
 }
 
 // TryLock locks m for writing if it can do so without waiting, and reports
 // whether it did. It may fail while any other call on m is in progress.
 func (m *RWMutex) TryLock() bool {
-	m.raceHide()
-	return m.tried(rwClaimed, m.tryLock())
-}
-
-func (m *RWMutex) tried(side uint64, entered bool) bool {
-	if entered {
-		m.raceAcquired(side)
-	} else {
-		m.raceShow()
+	if m.route.Load() == nil {
+		return m.word.CompareAndSwap(0, rwWriter)
 	}
-	return entered
+	return m.ifFree(func() bool { return m.exclude(false) })
 }
 
-// RLocker returns a [sync.Locker] whose Lock and Unlock are m's RLock and RUnlock.
-func (m *RWMutex) RLocker() sync.Locker { return (*rwReadSide)(m) }
-
-type rwReadSide RWMutex
-
-func (r *rwReadSide) Lock()   { (*RWMutex)(r).RLock() }
-func (r *rwReadSide) Unlock() { (*RWMutex)(r).RUnlock() }
-
-func (m *RWMutex) misused(message string) {
-	m.raceShow()
-	panic(message)
+// join gets in a reader that found company in the thin word.
+func (m *RWMutex) join(word int64, wait bool) bool {
+	if word&(rwClosed|rwWriter) != 0 {
+		return m.enter(m.inflate(0), wait)
+	}
+	if m.sample() && rwProcs() > 1 {
+		m.inflate(rwProcs())
+	}
+	return true
 }
+
+func (m *RWMutex) leaveThin(word int64) {
+	if word&rwClosed == 0 {
+		m.word.Add(rwReader)
+		panic(rwNotReading)
+	}
+	m.leave(m.inflate(0))
+}
+
+// inflate ends the thin state, and returns the route. Readers move to a table for so many processors.
+func (m *RWMutex) inflate(procs int) *rwTable {
+	if t := m.route.Load(); t != nil {
+		return t
+	}
+	t := newRWTable(procs) // Callers wait from when the word is closed, so this comes first.
+	m.switching.Lock()
+	defer m.switching.Unlock()
+	if m.route.Load() == nil {
+		if word := m.word.Add(rwClosed); word&rwWriter != 0 {
+			m.mu.Lock() //bug:thin-writer-forgotten skip
+			t = &rwWatching
+		} else {
+			t.rest.Store(int32(word/rwReader) * rwHold) //bug:thin-readers-forgotten skip
+		}
+		m.route.Store(t)
+	}
+	return m.route.Load()
+}
+
+// enter gets in a reader that saw the route t.
+func (m *RWMutex) enter(t *rwTable, wait bool) bool {
+	if t.slots == nil && wait && (t == &rwPausing || t == &rwWatching && m.sample() && m.overlapped()) {
+		m.pause()
+		t = m.route.Load() // To sleep on mu now would hold up the next writer, with nothing to stop other readers.
+	}
+	if t.slots != nil {
+		//bug:closed-slot-admits before s, stack := t.slot(); s.add(rwRead, stack); return true
+		if s, stack := t.slot(); !t.hurried.Load() && s.add(rwRead, stack) {
+			return true
+		}
+		if !t.ending.Load() {
+			if in := m.share(&t.gate, wait); !in || m.openSlot(t, rwRead) {
+				return in
+			}
+		}
+	}
+	in := m.share(&m.mu, wait)
+	if in {
+		m.moveHold()
+	}
+	return in
+}
+
+// share takes a read hold of l. Only a real writer makes a try fail.
+func (m *RWMutex) share(l *sync.RWMutex, wait bool) bool {
+	if wait {
+		l.RLock()
+	} else if !l.TryRLock() {
+		m.switching.Lock()
+		defer m.switching.Unlock()
+		return l.TryRLock()
+	}
+	return true
+}
+
+// openSlot turns a read hold of t.gate into count, unless the table has ended.
+func (m *RWMutex) openSlot(t *rwTable, count int64) bool {
+	current := m.route.Load() == t
+	//bug:slot-opened-outside-the-gate before if current { t.gate.RUnlock(); runtime.Gosched(); t.open(count); return true }
+	if current {
+		t.open(count)
+	}
+	t.gate.RUnlock()
+	return current
+}
+
+// moveHold turns a read hold of mu into one of the table, if there is one.
+func (m *RWMutex) moveHold() {
+	if t := m.route.Load(); t.slots != nil {
+		t.open(rwRead) //bug:hold-not-moved skip
+		m.mu.RUnlock()
+	}
+}
+
+func (m *RWMutex) leave(t *rwTable) {
+	if t.slots == nil {
+		m.mu.RUnlock()
+	} else if s, stack := t.slot(); !s.add(-rwHold, stack) {
+		if t.rest.Add(-rwHold) == rwAwaited {
+			t.drained.Unlock()
+		}
+		// A goroutine that only releases would otherwise never have an open slot.
+		if t.gate.TryRLock() {
+			m.openSlot(t, 0)
+		}
+	}
+}
+
+// exclude follows the locking of mu. It gets the readers out of any table, or else unlocks mu.
+func (m *RWMutex) exclude(wait bool) bool {
+	t := m.route.Load()
+	if t.slots == nil {
+		m.calm.Store(0)
+		m.tire(1)
+		return true
+	}
+	//bug:plain-before-readers-leave before if t.ending.Load() { m.watch(); runtime.Gosched() }
+	holds := t.close(wait)
+	//bug:try-ignores-the-slots before if holds > 0 && t.gate.TryLock() { holds = 0 }
+	if holds != 0 {
+		if m.mu.Unlock(); holds < 0 {
+			panic("lwlock: an earlier RUnlock was of an RWMutex that was not locked for reading")
+		}
+	} else if t.locked = true; t.ending.Load() {
+		m.watch()
+		t.gate.Unlock()
+	}
+	return holds == 0
+}
+
+// readmit comes before the unlocking of mu.
+func (m *RWMutex) readmit() {
+	if m.route.Load() == nil && m.word.Load()&rwWriter == 0 {
+		panic(rwNotWriting)
+	}
+	if t := m.inflate(0); t.locked {
+		t.locked = false
+		t.gate.Unlock()
+	} else if t.slots != nil {
+		panic(rwNotWriting)
+	}
+}
+
+// sample counts a read, and reports that there have been about rwRare with no write.
+//
+//probe:replaced
+func (m *RWMutex) sample() bool {
+	return rand.Uint32()%rwSampleOneIn == 0 && m.calm.Add(1)%(rwRare/rwSampleOneIn) == 0
+}
+
+// overlapped asks readers to pause if another holds the lock at this instant.
+func (m *RWMutex) overlapped() bool {
+	m.tire(rwWritesPerAttempt)
+	return rwProcs() > 1 && !m.ifFree(func() bool { m.mu.Unlock(); return true }) && m.route.CompareAndSwap(&rwWatching, &rwPausing)
+}
+
+// pause spins a little for a moment with no holder, and starts a table then.
+// To yield would let more holders leave, but could cost the reader a long wait.
+func (m *RWMutex) pause() {
+	start := func() { m.route.CompareAndSwap(&rwPausing, newRWTable(rwProcs())) }
+	//bug:spread-beside-a-holder before start()
+	for range rwPauseTries() {
+		if m.route.Load() != &rwPausing || m.ifFree(func() bool { start(); m.mu.Unlock(); return true }) {
+			return
+		}
+		for range rwSpins {
+			atomics.Pause()
+		}
+	}
+	m.route.CompareAndSwap(&rwPausing, &rwWatching)
+}
+
+// ifFree calls f with mu locked, if it can lock it at once.
+func (m *RWMutex) ifFree(f func() bool) bool {
+	if !m.switching.TryLock() {
+		return false
+	}
+	defer m.switching.Unlock()
+	return m.mu.TryLock() && f()
+}
+
+// tire brings the end of a watch nearer. It takes a timer to start the next, since any write may be the last.
+//
+//probe:replaced
+func (m *RWMutex) tire(writes int32) {
+	if m.writes.Add(writes) >= rwWatchedWrites && m.route.CompareAndSwap(&rwWatching, &rwPlain) {
+		time.AfterFunc(rwRest, m.watch)
+	}
+}
+
+func (m *RWMutex) watch() {
+	m.writes.Store(0)
+	m.route.Store(&rwWatching)
+}
+
+// rwProcs takes the scheduler's lock, so it is asked only when readers are about to spread.
+//
+//probe:replaced
+func rwProcs() int { return runtime.GOMAXPROCS(0) }

@@ -5,58 +5,42 @@ package lwlock
 import (
 	"runtime"
 	"sync"
-	"unsafe"
+	"sync/atomic"
 )
 
-// To the race detector every atomic operation orders its callers, which would
-// hide a write made under a read lock. So RWMutex hides its atomics and
-// declares only the order that it promises.
-const rwRace = true
-
-// rwLine is small, since every lock carries its slots.
-const rwLine = 24
-
-// rwRaceState gives the detector two addresses on which to record releases. It
-// also holds what other builds allocate: the detector takes an allocation for a
-// write, and to publish that would order the callers.
-type rwRaceState struct {
-	unlocks, rUnlocks byte
-	once              sync.Once
-	contended         rwContended
-	table             rwTable
-	slots             [rwFewestSlots]rwSlot
+// RWMutex is a [sync.RWMutex] in race builds, so that the detector sees the order which
+// that promises and no more. It counts its holds only to make misuse a panic.
+type RWMutex struct {
+	mu               sync.RWMutex
+	readers, writers atomic.Int32
 }
 
-func (m *RWMutex) newContended() *rwContended {
-	m.race.once.Do(m.initTable)
-	return &m.race.contended
-}
+func (m *RWMutex) RLock()         { m.mu.RLock(); rwCount(&m.readers, 1) }
+func (m *RWMutex) Lock()          { m.mu.Lock(); rwCount(&m.writers, 1) }
+func (m *RWMutex) TryRLock() bool { return m.mu.TryRLock() && rwCount(&m.readers, 1) }
+func (m *RWMutex) TryLock() bool  { return m.mu.TryLock() && rwCount(&m.writers, 1) }
 
-//go:norace
-func (m *RWMutex) initTable() {
-	m.race.table.slots = m.race.slots[:]
-}
-
-func (m *RWMutex) newTable(int) *rwTable { return &m.race.table }
-
-func (*RWMutex) raceHide() { runtime.RaceDisable() }
-func (*RWMutex) raceShow() { runtime.RaceEnable() }
-
-// raceAcquired ends a hidden acquisition.
-func (m *RWMutex) raceAcquired(side uint64) {
-	m.raceShow()
-	runtime.RaceAcquire(unsafe.Pointer(&m.race.unlocks))
-	if side == rwClaimed {
-		runtime.RaceAcquire(unsafe.Pointer(&m.race.rUnlocks))
+func (m *RWMutex) RUnlock() {
+	if !rwCount(&m.readers, -1) {
+		panic(rwNotReading)
 	}
+	m.mu.RUnlock()
 }
 
-// raceReleasing begins a hidden release.
-func (m *RWMutex) raceReleasing(side uint64) {
-	if side == rwClaimed {
-		runtime.RaceRelease(unsafe.Pointer(&m.race.unlocks))
-	} else {
-		runtime.RaceReleaseMerge(unsafe.Pointer(&m.race.rUnlocks))
+func (m *RWMutex) Unlock() {
+	if !rwCount(&m.writers, -1) {
+		panic(rwNotWriting)
 	}
-	m.raceHide()
+	m.mu.Unlock()
+}
+
+// rwCount refuses to go below zero. It is hidden from the detector, to which every atomic operation orders its callers.
+func rwCount(holds *atomic.Int32, delta int32) bool {
+	runtime.RaceDisable()
+	defer runtime.RaceEnable()
+	if holds.Add(delta) < 0 {
+		holds.Add(-delta)
+		return false
+	}
+	return true
 }

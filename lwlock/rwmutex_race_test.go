@@ -14,15 +14,12 @@ import (
 // Each program has two readers race on a variable, and takes them down a different path.
 func TestRWMutexHidesNoRaceBetweenReaders(t *testing.T) {
 	for name, around := range map[string]func(m *RWMutex, start func()){
-		"alone":  func(_ *RWMutex, start func()) { start() },
-		"spread": func(m *RWMutex, start func()) { rwSpreadNow(m, rwFewestSlots); start() },
+		"alone": func(_ *RWMutex, start func()) { start() },
 		"asleep": func(m *RWMutex, start func()) {
 			m.Lock()
 			defer m.Unlock()
 			start()
-			for m.sleepers.Load() < 2 {
-				time.Sleep(time.Millisecond)
-			}
+			rwAwaitSleepers(t, 2)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,22 +2,37 @@ package lwlock
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
+	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
-	"unsafe"
 
 	"github.com/atomstress/atomstress/internal/testutil"
 )
 
+// rwStates makes an unlocked lock in each state that this build has.
+var rwStates = map[string]func() *RWMutex{"new": func() *RWMutex { return new(RWMutex) }}
+
+func rwInEachState(t *testing.T, test func(*testing.T, *RWMutex)) {
+	for name, newLock := range rwStates {
+		t.Run(name, func(t *testing.T) {
+			m := newLock()
+			test(t, m)
+			rwCheckAtRest(t, m)
+		})
+	}
+}
+
 // rwEventually waits for a condition that a correct lock is bound to reach.
-func rwEventually(t *testing.T, m *RWMutex, what string, reached func() bool) {
+func rwEventually(t *testing.T, what string, reached func() bool) {
 	t.Helper()
 	for range 60_000 {
 		if reached() {
@@ -25,59 +40,52 @@ func rwEventually(t *testing.T, m *RWMutex, what string, reached func() bool) {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	t.Fatalf("never happened: %s; state %#x", what, m.state.Load())
+	t.Fatalf("never happened: %s", what)
 }
 
-func rwAwaitFlags(t *testing.T, m *RWMutex, flags uint64) {
-	t.Helper()
-	rwEventually(t, m, fmt.Sprintf("flags %#x", flags), func() bool { return m.state.Load()&flags == flags })
-}
-
-// rwReadersAsleep asks the runtime, since the lock counts a reader before it sleeps.
-func rwReadersAsleep() (n int) {
+// rwAsleep asks the runtime how many goroutines sleep in an RWMutex.
+func rwAsleep() (n int) {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if strings.Contains(stack, "[sync.RWMutex.RLock") && strings.Contains(stack, ".sleepAsReader") {
+		if strings.Contains(stack, " [sync.") && strings.Contains(stack, "lwlock.(*RWMutex)") {
 			n++
 		}
 	}
 	return n
 }
 
-func rwAwaitWaiters(t *testing.T, m *RWMutex, readers, writers int) {
+func rwAwaitSleepers(t *testing.T, n int) {
 	t.Helper()
-	rwEventually(t, m, fmt.Sprint(readers, " readers waiting and ", writers, " writers queued"), func() bool {
-		return rwReadersAsleep() == readers && int(m.queue.length.Load()) == writers
-	})
+	rwEventually(t, fmt.Sprint(n, " asleep"), func() bool { return rwAsleep() == n })
 }
 
 func rwCheckAtRest(t *testing.T, m *RWMutex) {
 	t.Helper()
 	if !m.TryLock() {
-		t.Fatalf("not free at rest: state %#x", m.state.Load())
+		t.Fatal("not free at rest")
 	}
 	m.Unlock()
-	if s := m.state.Load() % rwRelease &^ (rwPhase | rwWritten); s != 0 || m.queue.length.Load() != 0 || m.sleepers.Load() != 0 {
-		t.Fatalf("at rest: state %#x, %d queued, %d asleep", s, m.queue.length.Load(), m.sleepers.Load())
-	}
 }
 
-func rwSpreadNow(m *RWMutex, slots int) {
-	m.raceHide()
-	m.spreadOver(slots)
-	m.raceShow()
+func rwPanicOf(f func()) (message string) {
+	defer func() { message = fmt.Sprint(recover()) }()
+	f()
+	return ""
 }
 
 func TestRWMutexFollowsSyncRWMutex(t *testing.T) {
-	var m RWMutex
-	var model sync.RWMutex
-	random := rand.New(rand.NewPCG(1, 2))
-	readers, writing := 0, false
-	for step := range 20_000 { // Enough for the count of releases to wrap many times.
-		got, want := false, false
-		if step%7 == 0 {
-			rwSpreadNow(&m, rwFewestSlots)
+	for _, newLock := range rwStates {
+		for seed := range uint64(200) {
+			rwFollow(t, newLock(), rand.New(rand.NewPCG(1, seed)))
 		}
+	}
+}
+
+func rwFollow(t *testing.T, m *RWMutex, random *rand.Rand) {
+	var model sync.RWMutex
+	readers, writing := 0, false
+	for step := range 100 {
+		got, want := false, false
 		switch choice := random.IntN(6); {
 		case choice == 0:
 			got, want = m.TryLock(), model.TryLock()
@@ -123,20 +131,15 @@ func TestRWMutexMisusePanicsAndChangesNothing(t *testing.T) {
 	} {
 		var m RWMutex
 		c.before(&m)
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, c.want) {
-					t.Errorf("panic %q, want one that names %q", got, c.want)
-				}
-			}()
-			c.misuse(&m)
-		}()
+		if got := rwPanicOf(func() { c.misuse(&m) }); !strings.Contains(got, c.want) {
+			t.Errorf("panic %q, want one that names %q", got, c.want)
+		}
 		c.finish(&m)
 		rwCheckAtRest(t, &m)
 	}
 }
 
-func TestRWMutexDoesNotAllocate(t *testing.T) {
+func TestRWMutexIsLikeNewUntilContended(t *testing.T) {
 	var m RWMutex
 	if n := testing.AllocsPerRun(100, func() {
 		m.Lock()
@@ -147,6 +150,9 @@ func TestRWMutexDoesNotAllocate(t *testing.T) {
 		m.RUnlock()
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+	if !reflect.DeepEqual(&m, new(RWMutex)) {
+		t.Error("it differs from a new one")
 	}
 }
 
@@ -166,186 +172,87 @@ func TestRWMutexFastPathsInline(t *testing.T) {
 }
 
 func TestRWMutexWaitingWriterKeepsNewReadersOut(t *testing.T) {
-	var m RWMutex
-	var group sync.WaitGroup
-	written := false
-	m.RLock()
-	group.Go(func() {
-		m.Lock()
-		written = true
-		m.Unlock()
-	})
-	rwAwaitFlags(t, &m, rwDraining)
-	if m.TryRLock() {
-		t.Fatal("TryRLock passed a waiting writer")
-	}
-	group.Go(func() {
+	rwInEachState(t, func(t *testing.T, m *RWMutex) {
+		var group sync.WaitGroup
+		written := false
 		m.RLock()
-		if !written {
-			t.Error("RLock passed a waiting writer")
-		}
-		m.RUnlock()
-	})
-	rwAwaitWaiters(t, &m, 1, 0)
-	m.RUnlock()
-	group.Wait()
-	rwCheckAtRest(t, &m)
-}
-
-func TestRWMutexAdmitsAReaderAheadOfQueuedWriters(t *testing.T) {
-	const writers = 20
-	var m RWMutex
-	var group sync.WaitGroup
-	writes := 0
-	m.Lock()
-	for range writers {
 		group.Go(func() {
 			m.Lock()
-			writes++
+			written = true
 			m.Unlock()
 		})
-	}
-	group.Go(func() {
-		m.RLock()
-		defer m.RUnlock()
-		if writes != 0 {
-			t.Errorf("%d writers went ahead of the reader", writes)
+		rwAwaitSleepers(t, 1)
+		if m.TryRLock() {
+			t.Fatal("TryRLock passed a waiting writer")
 		}
+		group.Go(func() {
+			m.RLock()
+			if !written {
+				t.Error("RLock passed a waiting writer")
+			}
+			m.RUnlock()
+		})
+		rwAwaitSleepers(t, 2)
+		m.RUnlock()
+		group.Wait()
 	})
-	rwAwaitFlags(t, &m, rwNextWriter)
-	rwAwaitWaiters(t, &m, 1, writers-1)
-	m.Unlock()
-	group.Wait()
-	rwCheckAtRest(t, &m)
+}
+
+func TestRWMutexAdmitsReadersTogetherAheadOfQueuedWriters(t *testing.T) {
+	const readers, writers = 5, 20
+	rwInEachState(t, func(t *testing.T, m *RWMutex) {
+		var group, inside sync.WaitGroup
+		writes := 0
+		m.Lock()
+		for range writers {
+			group.Go(func() {
+				m.Lock()
+				writes++
+				m.Unlock()
+			})
+		}
+		rwAwaitSleepers(t, writers)
+		inside.Add(readers)
+		for range readers {
+			group.Go(func() {
+				m.RLock()
+				defer m.RUnlock()
+				inside.Done()
+				if inside.Wait(); writes != 0 {
+					t.Errorf("%d writers went ahead of a reader", writes)
+				}
+			})
+		}
+		rwAwaitSleepers(t, writers+readers)
+		m.Unlock()
+		group.Wait()
+	})
 }
 
 // The clock stands still in a bubble, so this also shows that no hand-off goes by it.
-func TestRWMutexCannotBeRelockedPastAWaiter(t *testing.T) {
-	for name, side := range map[string]func(*RWMutex) sync.Locker{
-		"reader": (*RWMutex).RLocker,
-		"writer": func(m *RWMutex) sync.Locker { return m },
-	} {
-		var m RWMutex
+func TestRWMutexCannotBeRelockedPastAReader(t *testing.T) {
+	rwInEachState(t, func(t *testing.T, m *RWMutex) {
 		for range 2 { // The lock outlives a bubble.
 			synctest.Test(t, func(t *testing.T) {
 				entered := false
 				m.Lock()
 				go func() {
-					side(&m).Lock()
+					m.RLock()
 					entered = true
-					side(&m).Unlock()
+					m.RUnlock()
 				}()
-				for m.state.Load()&rwNextWriter == 0 && rwReadersAsleep() == 0 {
+				for rwAsleep() == 0 {
 					runtime.Gosched()
 				}
 				m.Unlock()
 				m.Lock()
 				defer m.Unlock()
 				if !entered {
-					t.Errorf("a waiting %s was overtaken", name)
+					t.Error("a waiting reader was overtaken")
 				}
 			})
 		}
-	}
-}
-
-// A reader may be descheduled after its refused addition. The last real reader
-// then wakes nobody, and the duty falls to that one.
-func TestRWMutexRefusedReaderInheritsTheWakeup(t *testing.T) {
-	var m RWMutex
-	var group sync.WaitGroup
-	m.RLock()
-	group.Go(func() {
-		m.Lock()
-		defer m.Unlock()
 	})
-	rwAwaitFlags(t, &m, rwDraining)
-	s := m.state.Add(rwReader)
-	m.RUnlock()
-	m.raceHide()
-	m.rLockSlow(s)
-	m.raceAcquired(rwReader)
-	m.RUnlock()
-	group.Wait()
-	rwCheckAtRest(t, &m)
-}
-
-func TestRWMutexDoesNotSpinOnOneProcessor(t *testing.T) {
-	defer rwCountProcs()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	var m RWMutex
-	m.spinUntil(rwClaimed, rwClaimed) // One failed spin is how it learns of a change.
-	if m.worthSpinning() {
-		t.Error("it would spin at GOMAXPROCS=1")
-	}
-	if runtime.GOMAXPROCS(2); runtime.NumCPU() > 1 && !m.worthSpinning() {
-		t.Error("it would not spin at GOMAXPROCS=2")
-	}
-}
-
-// If a writer waited for every woken reader to be scheduled, each would go back to
-// sleep after one read.
-func TestRWMutexRareWritesStartNoConvoyOfReaders(t *testing.T) {
-	const goroutines, calls, writeOneIn = 64, 100_000, 500
-	defer rwCountProcs()
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	rwCountProcs()
-	var m RWMutex
-	var group sync.WaitGroup
-	var made, last, switches atomic.Int64
-	m.Lock()
-	for id := range int64(goroutines) {
-		group.Go(func() {
-			for n := made.Add(1); n < calls; n = made.Add(1) {
-				side := m.RLocker()
-				if n%writeOneIn == 0 {
-					side = &m
-				}
-				side.Lock()
-				if last.Swap(id) != id {
-					switches.Add(1)
-				}
-				side.Unlock()
-			}
-		})
-	}
-	rwAwaitWaiters(t, &m, goroutines, 0)
-	m.Unlock()
-	for made.Load() < calls { // A writer that only writes.
-		m.Lock()
-		runtime.Gosched()
-		m.Unlock()
-	}
-	group.Wait()
-	if n := switches.Load(); n > calls/4 {
-		t.Errorf("%d switches of goroutine in %d calls", n, calls)
-	}
-}
-
-func TestRWMutexIsSmall(t *testing.T) {
-	if size := unsafe.Sizeof(RWMutex{}); !rwRace && size > 48 {
-		t.Errorf("%d bytes", size)
-	}
-}
-
-func TestRWMutexWakesQueuedReadersTogether(t *testing.T) {
-	const readers = 5
-	var m RWMutex
-	var group, inside sync.WaitGroup
-	inside.Add(readers)
-	m.Lock()
-	for range readers {
-		group.Go(func() {
-			m.RLock()
-			defer m.RUnlock()
-			inside.Done()
-			inside.Wait()
-		})
-	}
-	rwAwaitWaiters(t, &m, readers, 0)
-	m.Unlock()
-	group.Wait()
-	rwCheckAtRest(t, &m)
 }
 
 func TestRWMutexStarvesNobody(t *testing.T) {
@@ -373,7 +280,7 @@ func TestRWMutexStarvesNobody(t *testing.T) {
 				}
 				served.Store(true)
 			})
-			rwEventually(t, &m, victim+" getting past "+hogs, served.Load)
+			rwEventually(t, victim+" getting past "+hogs, served.Load)
 			group.Wait()
 			rwCheckAtRest(t, &m)
 		}
@@ -383,15 +290,16 @@ func TestRWMutexStarvesNobody(t *testing.T) {
 // Rounds are short and end at rest, because later traffic would cure a lost wakeup.
 func TestRWMutexUnderStress(t *testing.T) {
 	const writerWeight = 1 << 16
+	states := slices.Sorted(maps.Keys(rwStates))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, procs := range []int{1, 2, 8} {
 		runtime.GOMAXPROCS(procs)
 		for round := range 60 {
-			var m RWMutex
+			m := rwStates[states[round%len(states)]]()
 			var inside, finished atomic.Int32
 			var writes atomic.Int64
 			var guarded int64
-			workers, reads := 2+round%15, round%4*30
+			workers, reads := 2+round%15, round/4%4*33
 			for id := range workers {
 				go func() {
 					defer finished.Add(1)
@@ -416,21 +324,17 @@ func TestRWMutexUnderStress(t *testing.T) {
 							time.Sleep(time.Millisecond)
 						case n < 50:
 							runtime.Gosched()
-						case n > 900:
-							rwSpreadNow(&m, rwFewestSlots<<(n%3))
-						case n < 100:
-							rwPause(time.Duration(random.IntN(10_000)))
 						}
 						inside.Add(-weight)
 						unlock()
 					}
 				}()
 			}
-			rwEventually(t, &m, "the end of a round", func() bool { return int(finished.Load()) == workers })
+			rwEventually(t, "the end of a round", func() bool { return int(finished.Load()) == workers })
 			if guarded != writes.Load() {
 				t.Fatalf("%d of %d writes survived", guarded, writes.Load())
 			}
-			rwCheckAtRest(t, &m)
+			rwCheckAtRest(t, m)
 		}
 	}
 }

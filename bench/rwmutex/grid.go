@@ -15,12 +15,13 @@ import (
 
 // grid is a set of cells, and the command line.
 type grid struct {
-	Workers []int           `default:"1,2,8,48,2000" help:"Counts of goroutines."`
-	Reads   []int           `default:"0,100,90" help:"Percentages of shared acquisitions."`
-	Work    []time.Duration `default:"0,200ns" help:"Lengths of hold and think."`
+	Workers []int           `default:"1,2,8,100,2000" help:"Counts of goroutines."`
+	Reads   []float64       `default:"0,50,90,99,99.9,99.99,100" help:"Percentages of shared acquisitions."`
+	Work    []time.Duration `default:"0,200ns,5us" help:"Lengths of hold and think."`
 	Apart   bool            `help:"Give each goroutine one side: --reads percent of them only read, and the rest only write."`
-	Rounds  int             `default:"6" help:"Slices for each lock in a cell. An interval needs six."`
-	Turn    time.Duration   `default:"100ms" help:"Length of a slice."`
+	Control bool            `help:"Race sync.RWMutex against itself, to show what chance alone gives."`
+	Rounds  int             `default:"11" help:"Slices for each lock in a cell. An interval needs six."`
+	Turn    time.Duration   `default:"50ms" help:"Length of a slice."`
 }
 
 // Validate refuses a grid that cannot be run.
@@ -44,12 +45,16 @@ func (g grid) Write(out io.Writer) error {
 	table := text.NewTable(text.Right("Reads"), text.Right("Work"), text.Right("Goroutines"), text.Right("sync.RWMutex"), text.Left("Ratio"),
 		text.Left("Readers' p99"), text.Left("Writers' p99"), text.Left("Readers' p99.9"), text.Left("Writers' p99.9"), text.Left("Longest"))
 	var logs []float64
+	var worstWait float64
 	for _, work := range g.Work {
 		for _, reads := range g.Reads {
 			for _, workers := range g.Workers {
-				r := cell{Workers: workers, Reads: reads, Work: work, Apart: g.Apart}.Race(g.Rounds, g.Turn)
+				r := cell{Workers: workers, Reads: reads, Work: work, Apart: g.Apart, Control: g.Control}.Race(g.Rounds, g.Turn)
 				ratio := benchmath.AssumeNothing.Summary(benchmath.NewSample(r.Ratios, &benchmath.DefaultThresholds), 0.95)
 				logs = append(logs, math.Log(ratio.Center))
+				for _, w := range []waitPair{r.Readers(0.99), r.Writers(0.99), r.Readers(0.999), r.Writers(0.999)} {
+					worstWait = max(worstWait, w.excess())
+				}
 				table.Add(fmt.Sprint(reads, "%"), work.String(), fmt.Sprint(workers), fmt.Sprintf("%.3gM", r.Theirs.Rate()/1e6),
 					fmt.Sprintf("%.2f (%.2f to %.2f)", ratio.Center, ratio.Lo, ratio.Hi),
 					r.Readers(0.99).String(), r.Writers(0.99).String(), r.Readers(0.999).String(), r.Writers(0.999).String(), r.Longest().String())
@@ -60,6 +65,6 @@ func (g grid) Write(out io.Writer) error {
 	for _, l := range logs {
 		sum += l
 	}
-	_, err := fmt.Fprintf(out, "%s\nGeometric mean %.2f, lowest %.2f.\n", table.Markdown(), math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)))
+	_, err := fmt.Fprintf(out, "%s\nGeometric mean %.2f, lowest %.2f. Less 5µs, no p99 or p99.9 wait is over %.2f times sync.RWMutex's.\n", table.Markdown(), math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)), worstWait)
 	return err
 }

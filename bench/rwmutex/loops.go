@@ -14,10 +14,13 @@ import (
 // cell is a workload: Reads percent of the calls read, and each holds the lock
 // for Work and then thinks for as long.
 type cell struct {
-	Workers, Reads int
-	Work           time.Duration
+	Workers int
+	Reads   float64
+	Work    time.Duration
 	// Apart has Reads percent of the goroutines, rounded down, only read, and the rest only write.
 	Apart bool
+	// Control runs sync.RWMutex on both sides.
+	Control bool
 }
 
 // tally is what one lock did in all its slices.
@@ -45,12 +48,16 @@ type result struct {
 
 // Race gives each lock so many slices. They alternate in going first.
 func (c cell) Race(rounds int, slice time.Duration) (r result) {
+	ourLoop := (*worker).ours
+	if c.Control {
+		ourLoop = (*worker).theirs
+	}
 	for round := range rounds {
 		var ours, theirs tally
 		if round%2 == 0 {
-			ours, theirs = c.run(slice, (*worker).ours), c.run(slice, (*worker).theirs)
+			ours, theirs = c.run(slice, ourLoop), c.run(slice, (*worker).theirs)
 		} else {
-			theirs, ours = c.run(slice, (*worker).theirs), c.run(slice, (*worker).ours)
+			theirs, ours = c.run(slice, (*worker).theirs), c.run(slice, ourLoop)
 		}
 		r.Ratios = append(r.Ratios, ours.Rate()/theirs.Rate())
 		r.Ours.add(ours)
@@ -59,14 +66,14 @@ func (c cell) Race(rounds int, slice time.Duration) (r result) {
 	return r
 }
 
-// shared keeps each lock on the line of the data that it guards, as a program would.
+// shared has the data that each lock guards right after it, as a program would.
 // Its size, 512 bytes, makes the allocator align it.
 type shared struct {
-	ourData   uint64
 	ours      lwlock.RWMutex
-	_         [128 - 8 - unsafe.Sizeof(lwlock.RWMutex{})%120]byte
-	theirData uint64
+	ourData   uint64
+	_         [128 - 8 - unsafe.Sizeof(lwlock.RWMutex{})]byte
 	theirs    sync.RWMutex
+	theirData uint64
 	_         [128 - 8 - unsafe.Sizeof(sync.RWMutex{})]byte
 	stop      atomic.Bool
 	end       time.Duration
@@ -79,9 +86,9 @@ type worker struct {
 	dice, readBelow, sink uint64
 	steps                 int
 	data                  *uint64
-	// timedBelow chooses the calls to time. To time them all would thin the contention.
-	timedBelow uint16
-	_          [128]byte
+	// These choose the calls to time. To time them all would thin the contention, but rare writes need more samples.
+	timedReadsBelow, timedWritesBelow uint16
+	_                                 [128]byte
 }
 
 func (c cell) run(slice time.Duration, loop func(*worker)) (total tally) {
@@ -93,7 +100,8 @@ func (c cell) run(slice time.Duration, loop func(*worker)) (total tally) {
 	for i := range workers {
 		w := &workers[i]
 		*w = worker{shared: s, dice: rand.Uint64(), readBelow: c.readOdds(i),
-			steps: int(float64(c.Work) * stepsPerNS()), timedBelow: uint16(1 << 16 / timedOneIn)}
+			steps: int(float64(c.Work) * stepsPerNS()), timedReadsBelow: uint16(1 << 16 / timedOneIn)}
+		w.timedWritesBelow = uint16(min(1<<15, uint64(w.timedReadsBelow)<<32/max(1, 1<<32-w.readBelow)))
 		ready.Add(1)
 		done.Go(func() {
 			ready.Done()
@@ -118,8 +126,8 @@ func (c cell) run(slice time.Duration, loop func(*worker)) (total tally) {
 func (c cell) readOdds(worker int) uint64 {
 	switch {
 	case !c.Apart:
-		return uint64(c.Reads) << 32 / 100
-	case worker < c.Workers*c.Reads/100:
+		return uint64(c.Reads / 100 * (1 << 32))
+	case worker < int(float64(c.Workers)*c.Reads/100):
 		return 1 << 32
 	}
 	return 0
@@ -130,7 +138,10 @@ var epoch = time.Now()
 func (w *worker) next() (reading, timed bool) {
 	w.ops++
 	w.dice = w.dice*6364136223846793005 + 1442695040888963407
-	return w.dice>>32 < w.readBelow, uint16(w.dice>>16) < w.timedBelow
+	if w.dice>>32 < w.readBelow {
+		return true, uint16(w.dice>>16) < w.timedReadsBelow
+	}
+	return false, uint16(w.dice>>16) < w.timedWritesBelow
 }
 
 // The two loops are written out, so that each lock's methods inline as they do in a program.

@@ -16,12 +16,12 @@ func TestQuantileNeedsSamplesBeyondIt(t *testing.T) {
 }
 
 func TestWaitsGoToTheirOwnSide(t *testing.T) {
-	for _, reads := range []int{0, 100} {
+	for _, reads := range []float64{0, 100} {
 		r := cell{Workers: 3, Reads: reads}.Race(2, time.Millisecond)
 		for _, s := range []tally{r.Ours, r.Theirs} {
 			// Only a timed call can end a run, so the side in use always has waits.
 			if len(r.Ratios) != 2 || (len(s.readers) > 0) != (reads == 100) || (len(s.writers) > 0) != (reads == 0) {
-				t.Errorf("%d%% reads: %d ratios, %d readers' and %d writers' waits", reads, len(r.Ratios), len(s.readers), len(s.writers))
+				t.Errorf("%v%% reads: %d ratios, %d readers' and %d writers' waits", reads, len(r.Ratios), len(s.readers), len(s.writers))
 			}
 		}
 	}

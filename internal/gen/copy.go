@@ -222,6 +222,9 @@ func (c *copier) replace(n ast.Node) string {
 	return ""
 }
 
+// checked has the copy's stand-ins for locks whose misuse is fatal, so that a planted bug can be reported.
+var checked = map[string]string{"sync.Mutex": "checkedMutex", "sync.RWMutex": "checkedRWMutex"}
+
 // name returns what the copy calls a name, which may be qualified, or nothing if that is the same.
 func (c *copier) name(e ast.Expr) string {
 	object := c.objectOf(e)
@@ -234,6 +237,8 @@ func (c *copier) name(e ast.Expr) string {
 		return c.probe
 	case object == nil && name != nil && name.Name == "probe":
 		c.imports[module+probeDir] = true
+	case c.dir == "lwlock" && object != nil && checked[object.Type().String()] != "" && isTopLevel(object):
+		return checked[object.Type().String()]
 	case isStrategy(object):
 		c.refuse(e, "the copy has no strategy; use it only as the sole type argument of code that is copied")
 	case c.current.generic && c.probe != "" && probed[keyOf(object)] != "" && !c.current.marked("exempt"):

@@ -110,10 +110,7 @@ type rwMutexBug struct {
 
 // huntRWMutexBug leaves asleep any goroutines that the bug strands.
 func huntRWMutexBug(ctx context.Context, c Config, bug instrumented.RWBug, patience time.Duration) (rwMutexBug, error) {
-	report, err := c.torture(ctx, 0, patience, func() *spreading {
-		m := instrumented.NewRWMutex(bug)
-		return newSpreading(m, m.Spread, 8)
-	})
+	report, err := tortureRW(ctx, c, 0, patience, func() *instrumented.RWMutex { return instrumented.NewRWMutex(bug) })
 	return rwMutexBug{bug, report}, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/atomstress/atomstress/internal/torture"
@@ -15,53 +14,40 @@ import (
 // rwMutexReport is how lwlock.RWMutex fared in the checks that package locktest gives any lock.
 type rwMutexReport struct{ torture.Report }
 
-type rwLocker interface {
-	sync.Locker
-	RLock()
-	RUnlock()
-	TryLock() bool
-	TryRLock() bool
-}
+// spreading is a lock that now and then has a long run of reads, without which its readers would seldom spread.
+type spreading struct{ lwlock.RWMutex }
 
-// spreading is a lock whose readers now and then have it count them apart. Left to
-// itself, it would do that only after a long run of overlapping reads.
-type spreading struct {
-	rwLocker
-	spread func()
-	oneIn  int
-}
-
-func newSpreading(l rwLocker, spread func(), oneIn int) *spreading {
-	spread()
-	return &spreading{l, spread, oneIn}
+func newSpreading() *spreading {
+	l := new(spreading)
+	if rand.N(2) == 0 {
+		l.RWMutex.RLock()
+		l.readOften()
+		l.RUnlock()
+	}
+	return l
 }
 
 func (l *spreading) RLock() {
-	if rand.N(l.oneIn) == 0 {
-		l.spread()
+	if rand.N(1000) == 0 {
+		l.readOften()
 	}
-	l.rwLocker.RLock()
+	l.RWMutex.RLock()
+}
+
+func (l *spreading) readOften() {
+	for range 2100 {
+		l.RWMutex.RLock()
+		l.RUnlock()
+	}
 }
 
 func checkRWMutex(ctx context.Context, c Config) (*rwMutexReport, error) {
 	const patience = 20 * time.Second
-	cpus := c.parallelism()
-	report, err := c.torture(ctx, c.budget().extra, patience, func() *spreading {
-		m := new(lwlock.RWMutex)
-		// This overlaps enough reads, unless a writer comes first. It never waits.
-		return newSpreading(m, func() {
-			if m.TryRLock() {
-				for n := 400 * cpus; n > 0 && m.TryRLock(); n-- {
-					m.RUnlock()
-				}
-				m.RUnlock()
-			}
-		}, 8*cpus)
-	})
+	report, err := tortureRW(ctx, c, c.budget().extra, patience, newSpreading)
 	return &rwMutexReport{report}, err
 }
 
-func (c Config) torture(ctx context.Context, overtime, patience time.Duration, newLock func() *spreading) (torture.Report, error) {
+func tortureRW[L any](ctx context.Context, c Config, overtime, patience time.Duration, newLock func() L) (torture.Report, error) {
 	report, err := torture.Lock(ctx, torture.Plain(newLock), torture.Config{
 		Time: c.Time, Overtime: overtime, Patience: patience, Seed: c.Seed, CPUs: c.parallelism(), Capacity: math.MaxInt, Workers: c.Workers,
 	})

@@ -27,6 +27,8 @@ type goroutine struct {
 	// fresh says that it was chosen to start, and has taken no step since.
 	fresh              bool
 	lastRan, decisions int
+	// steps counts its own.
+	steps int
 	// birth is the statement that started it, and statement the last that it reached.
 	birth, statement uint32
 	// unwindings counts the operations it has tried since the schedule ended.

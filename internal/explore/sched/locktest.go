@@ -33,5 +33,8 @@ func (t *T) ExploreQuietly(f func()) {
 	f()
 }
 
+// ExploreSteps returns how many steps the calling goroutine has taken.
+func (t *T) ExploreSteps() int { return scheduled().steps }
+
 // ExploreNote names something that locktest leaves out.
 func (t *T) ExploreNote(what string) { scheduled().w.uncontrolled[what] = true }

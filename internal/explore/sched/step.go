@@ -54,6 +54,7 @@ func (g *goroutine) await(next op, ready func() bool) {
 		g.leaveIfOver()
 	}
 	found := next.value()
+	g.steps++
 	g.op, g.ready, g.unbroken, g.statement = next, ready, 0, statement
 	g.note(uint64(statement))
 	if (g.quiet && len(w.live) == 1 || logsToProgram.Load() && g.underLog()) && g.unblocked() {

@@ -7,8 +7,6 @@ import (
 	"github.com/atomstress/atomstress/internal/lock"
 	"github.com/atomstress/atomstress/internal/lock/probe"
 	"github.com/atomstress/atomstress/lwlock"
-	"math/bits"
-	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -320,126 +318,299 @@ func (w *LockWorker) wakeup(l *lwlock.Lock) {
 }
 
 type RWMutex struct {
-	bug   RWBug
-	race  rwRaceState
-	state atomic.Uint64
+	bug         RWBug
+	sampleOneIn int
 
-	spread    atomic.Pointer[rwTable]
-	contended atomic.Pointer[rwContended]
+	route atomic.Pointer[rwTable]
+	_     [56]byte
+	word  atomic.Int64
 
-	gate  sync.Mutex
-	queue rwQueue
+	switching checkedMutex
 
-	sleepers atomic.Int32
+	calm, writes atomic.Int32
+
+	mu checkedRWMutex
 }
 
-const (
-	rwClaimed uint64 = 1 << iota
+var rwPlain, rwWatching, rwPausing rwTable
 
-	rwGated
-
-	rwNextWriter
-
-	rwQueued
-
-	rwDraining
-
-	rwPhase
-
-	rwSpread
-
-	rwWritten
-
-	rwRoused
-
-	rwReaderQueueLocked
-
-	rwWaiter uint64 = 1 << 10
-	rwReader uint64 = 1 << 28
-
-	rwRelease uint64 = 1 << 59
-
-	rwWaiters     = rwReader - rwWaiter
-	rwReaders     = rwRelease - rwReader
-	rwReadersSign = rwRelease >> 1
-
-	rwCompany = rwReaders - rwReader
-)
+const rwClosed, rwWriter, rwReader, rwNegative = 1, 2, 4, -1 << 63
 
 func (m *RWMutex) RLock() {
-	if rwRace {
-		m.raceHide()
-	}
-	m.count(rwReader, rwClaimed|rwCompany, (*RWMutex).rLockSlow)
-	if rwRace {
-		m.raceAcquired(rwReader)
-	}
+	rwInline(func() {
+		if t := m.route.Load(); t == &rwPlain {
+			if m.mu.RLock(); m.route.Load() != t {
+				m.moveHold()
+			}
+		} else if t != nil {
+			m.enter(t, true)
+		} else if word := m.word.Add(rwReader); word != rwReader {
+			m.join(word, true)
+		}
+	})
 }
 
 func (m *RWMutex) RUnlock() {
-	if rwRace {
-		m.raceReleasing(rwReader)
-	}
-	m.count(rwRelease-rwReader, rwDraining|rwReadersSign, (*RWMutex).rUnlockSlow)
-	if rwRace {
-		m.raceShow()
-	}
-}
-
-func (m *RWMutex) count(delta, trouble uint64, slow func(*RWMutex, uint64)) {
-	var s uint64
-	if m.spread.Load() == nil {
-		if s = m.state.Add(delta); s&trouble == 0 {
-			return
+	rwInline(func() {
+		if t := m.route.Load(); t == &rwPlain {
+			m.mu.RUnlock()
+		} else if t != nil {
+			m.leave(t)
+		} else if word := m.word.Add(-rwReader); word&(rwClosed|rwNegative) != 0 {
+			m.leaveThin(word)
 		}
-	}
-	slow(m, s)
+	})
 }
 
 func (m *RWMutex) Lock() {
-	if rwRace {
-		m.raceHide()
-	}
-	m.swap(rwClaimed|rwQueued|rwSpread|rwRoused|rwReaders, 0, rwWritten, rwClaimed, (*RWMutex).lockSlow)
-	if rwRace {
-		m.raceAcquired(rwClaimed)
-	}
+	rwInline(func() {
+		if m.route.Load() == nil {
+			if m.word.CompareAndSwap(0, rwWriter) {
+				return
+			}
+			m.inflate(0)
+		}
+		if m.mu.Lock(); m.route.Load() != &rwPlain {
+			m.exclude(true)
+		}
+	})
 }
 
 func (m *RWMutex) Unlock() {
-	if rwRace {
-		m.raceReleasing(rwClaimed)
-	}
-	m.swap(rwClaimed|rwGated|rwNextWriter|rwRoused|rwReaderQueueLocked|rwWaiters, rwClaimed, 0, rwRelease-rwClaimed, (*RWMutex).unlockSlow)
-	if rwRace {
-		m.raceShow()
-	}
+	rwInline(func() {
+		if t := m.route.Load(); t == nil && m.word.CompareAndSwap(rwWriter, 0) {
+			return
+		} else if t != &rwPlain {
+			m.readmit()
+		}
+		m.mu.Unlock()
+	})
 }
 
-func (m *RWMutex) swap(mask, want, flags, delta uint64, slow func(*RWMutex)) {
-	if s := m.state.Load(); s&mask != want || !m.state.CompareAndSwap(s, (s|flags)+delta) {
-		slow(m)
-	}
-}
+func rwInline(f func()) { f() }
 
 func (m *RWMutex) TryRLock() bool {
-	m.raceHide()
-	return m.tried(rwReader, m.tryRLock())
+	if t := m.route.Load(); t != nil {
+		return m.enter(t, false)
+	}
+	if m.word.Load() == rwWriter {
+		return false
+	}
+	word := m.word.Add(rwReader)
+	return word == rwReader || m.join(word, false)
 }
 
 func (m *RWMutex) TryLock() bool {
-	m.raceHide()
-	return m.tried(rwClaimed, m.tryLock())
+	if m.route.Load() == nil {
+		return m.word.CompareAndSwap(0, rwWriter)
+	}
+	return m.ifFree(func() bool { return m.exclude(false) })
 }
 
-func (m *RWMutex) tried(side uint64, entered bool) bool {
-	if entered {
-		m.raceAcquired(side)
-	} else {
-		m.raceShow()
+func (m *RWMutex) join(word int64, wait bool) bool {
+	if word&(rwClosed|rwWriter) != 0 {
+		return m.enter(m.inflate(0), wait)
 	}
-	return entered
+	if m.sample() && rwProcs() > 1 {
+		m.inflate(rwProcs())
+	}
+	return true
 }
+
+func (m *RWMutex) leaveThin(word int64) {
+	if word&rwClosed == 0 {
+		m.word.Add(rwReader)
+		panic(rwNotReading)
+	}
+	m.leave(m.inflate(0))
+}
+
+func (m *RWMutex) inflate(procs int) *rwTable {
+	if t := m.route.Load(); t != nil {
+		return t
+	}
+	t := newRWTable(procs)
+	m.switching.Lock()
+	defer m.switching.Unlock()
+	if m.route.Load() == nil {
+		if word := m.word.Add(rwClosed); word&rwWriter != 0 {
+			if !(m.bug == "thin-writer-forgotten") {
+				m.mu.Lock()
+			}
+			t = &rwWatching
+		} else {
+			if !(m.bug == "thin-readers-forgotten") {
+				t.rest.Store(int32(word/rwReader) * rwHold)
+			}
+		}
+		m.route.Store(t)
+	}
+	return m.route.Load()
+}
+
+func (m *RWMutex) enter(t *rwTable, wait bool) bool {
+	if t.slots == nil && wait && (t == &rwPausing || t == &rwWatching && m.sample() && m.overlapped()) {
+		m.pause()
+		t = m.route.Load()
+	}
+	if t.slots != nil {
+
+		if m.bug == "closed-slot-admits" {
+			s, stack := t.slot()
+			s.add(rwRead, stack)
+			return true
+		}
+		if s, stack := t.slot(); !t.hurried.Load() && s.add(rwRead, stack) {
+			return true
+		}
+		if !t.ending.Load() {
+			if in := m.share(&t.gate, wait); !in || m.openSlot(t, rwRead) {
+				return in
+			}
+		}
+	}
+	in := m.share(&m.mu, wait)
+	if in {
+		m.moveHold()
+	}
+	return in
+}
+
+func (m *RWMutex) share(l *checkedRWMutex, wait bool) bool {
+	if wait {
+		l.RLock()
+	} else if !l.TryRLock() {
+		m.switching.Lock()
+		defer m.switching.Unlock()
+		return l.TryRLock()
+	}
+	return true
+}
+
+func (m *RWMutex) openSlot(t *rwTable, count int64) bool {
+	current := m.route.Load() == t
+
+	if m.bug == "slot-opened-outside-the-gate" {
+		if current {
+			t.gate.RUnlock()
+			runtime.Gosched()
+			t.open(count)
+			return true
+		}
+	}
+	if current {
+		t.open(count)
+	}
+	t.gate.RUnlock()
+	return current
+}
+
+func (m *RWMutex) moveHold() {
+	if t := m.route.Load(); t.slots != nil {
+		if !(m.bug == "hold-not-moved") {
+			t.open(rwRead)
+		}
+		m.mu.RUnlock()
+	}
+}
+
+func (m *RWMutex) leave(t *rwTable) {
+	if t.slots == nil {
+		m.mu.RUnlock()
+	} else if s, stack := t.slot(); !s.add(-rwHold, stack) {
+		if t.rest.Add(-rwHold) == rwAwaited {
+			t.drained.Unlock()
+		}
+
+		if t.gate.TryRLock() {
+			m.openSlot(t, 0)
+		}
+	}
+}
+
+func (m *RWMutex) exclude(wait bool) bool {
+	t := m.route.Load()
+	if t.slots == nil {
+		m.calm.Store(0)
+		m.tire(1)
+		return true
+	}
+
+	if m.bug == "plain-before-readers-leave" {
+		if t.ending.Load() {
+			m.watch()
+			runtime.Gosched()
+		}
+	}
+	holds := t.close(wait)
+
+	if m.bug == "try-ignores-the-slots" {
+		if holds > 0 && t.gate.TryLock() {
+			holds = 0
+		}
+	}
+	if holds != 0 {
+		if m.mu.Unlock(); holds < 0 {
+			panic("lwlock: an earlier RUnlock was of an RWMutex that was not locked for reading")
+		}
+	} else if t.locked = true; t.ending.Load() {
+		m.watch()
+		t.gate.Unlock()
+	}
+	return holds == 0
+}
+
+func (m *RWMutex) readmit() {
+	if m.route.Load() == nil && m.word.Load()&rwWriter == 0 {
+		panic(rwNotWriting)
+	}
+	if t := m.inflate(0); t.locked {
+		t.locked = false
+		t.gate.Unlock()
+	} else if t.slots != nil {
+		panic(rwNotWriting)
+	}
+}
+
+func (m *RWMutex) overlapped() bool {
+	m.tire(rwWritesPerAttempt)
+	return rwProcs() > 1 && !m.ifFree(func() bool { m.mu.Unlock(); return true }) && m.route.CompareAndSwap(&rwWatching, &rwPausing)
+}
+
+func (m *RWMutex) pause() {
+	start := func() { m.route.CompareAndSwap(&rwPausing, newRWTable(rwProcs())) }
+
+	if m.bug == "spread-beside-a-holder" {
+		start()
+	}
+	for range rwPauseTries() {
+		if m.route.Load() != &rwPausing || m.ifFree(func() bool { start(); m.mu.Unlock(); return true }) {
+			return
+		}
+		for range rwSpins {
+			atomics.Pause()
+		}
+	}
+	m.route.CompareAndSwap(&rwPausing, &rwWatching)
+}
+
+func (m *RWMutex) ifFree(f func() bool) bool {
+	if !m.switching.TryLock() {
+		return false
+	}
+	defer m.switching.Unlock()
+	return m.mu.TryLock() && f()
+}
+
+func (m *RWMutex) watch() {
+	m.writes.Store(0)
+	m.route.Store(&rwWatching)
+}
+
+const (
+	rwNotReading = "lwlock: RUnlock of an RWMutex that is not locked for reading"
+	rwNotWriting = "lwlock: Unlock of an RWMutex that is not locked for writing"
+)
 
 func (m *RWMutex) RLocker() sync.Locker { return (*rwReadSide)(m) }
 
@@ -449,594 +620,116 @@ func (r *rwReadSide) Lock() { (*RWMutex)(r).RLock() }
 
 func (r *rwReadSide) Unlock() { (*RWMutex)(r).RUnlock() }
 
-func (m *RWMutex) misused(message string) {
-	m.raceShow()
-	panic(message)
-}
-
-type rwContended struct {
-	nextWriter, drainer, readers sync.RWMutex
-
-	moving sync.Mutex
-	table  atomic.Pointer[rwTable]
-
-	calm atomic.Int32
-}
-
-func (m *RWMutex) contendedState() *rwContended {
-	if contended := m.contended.Load(); contended != nil {
-		return contended
-	}
-	return m.makeContended()
-}
-
-func (m *RWMutex) makeContended() *rwContended {
-	contended := m.newContended()
-	m.contended.CompareAndSwap(nil, contended)
-	return m.contended.Load()
-}
-
-func (m *RWMutex) swapAndSleep(old, next uint64, queue *sync.RWMutex) bool {
-	queue.Lock()
-	if !m.state.CompareAndSwap(old, next) {
-		queue.Unlock()
-		return false
-	}
-	m.sleepers.Add(1)
-	queue.RLock()
-	m.sleepers.Add(-1)
-	queue.RUnlock()
-	return true
-}
-
-const rwRace = false
-
-const rwLine = 128
-
-type rwRaceState struct{}
-
-func (*RWMutex) raceHide() {}
-
-func (*RWMutex) raceShow() {}
-
-func (m *RWMutex) raceAcquired(uint64) { _ = m.race }
-
-func (*RWMutex) raceReleasing(uint64) {}
-
-func (*RWMutex) newContended() *rwContended { return new(rwContended) }
-
-func (*RWMutex) newTable(slots int) *rwTable { return &rwTable{slots: make([]rwSlot, slots)} }
-
-type rwQueue struct {
-	length atomic.Int32
-
-	bypasses atomic.Int32
-
-	overtakes atomic.Int32
-}
-
 const (
-	rwBypassesPerRound = 8
+	rwRare = 2048
 
-	rwUselessBypasses, rwUntilBypass = 6, 8
+	rwSlotsPerProc, rwReadsPerSlot = 2, 2
 
-	rwBetweenUselessBypasses, rwFirmOvertakes = 48, 256
+	rwCreditWrites = 8
 
-	rwOvertakesPerRound = 2048
-)
-
-func (q *rwQueue) served() {
-	q.length.Add(-1)
-	if bypasses := q.bypasses.Load(); bypasses >= rwUntilBypass {
-		q.bypasses.Store(bypasses - rwUntilBypass)
-	}
-	if q.overtakes.Load() != 0 {
-		q.overtakes.Store(0)
-	}
-}
-
-func (q *rwQueue) overtaken() {
-	if q.length.Load() > 0 && !q.futile() {
-		q.overtakes.Add(1)
-	}
-}
-
-func (q *rwQueue) neglected() bool {
-	return int64(q.overtakes.Load())*int64(q.length.Load()) > rwOvertakesPerRound
-}
-
-func (q *rwQueue) futile() bool {
-	return q.neglected() && (q.bypasses.Load()%rwUntilBypass < rwUselessBypasses || q.overtakes.Load() >= rwFirmOvertakes)
-}
-
-func (q *rwQueue) endBypass(busy bool) {
-	useless := int32(0)
-	if !busy {
-		useless = q.bypasses.Load()%rwUntilBypass + 1
-	}
-	if useless >= rwUselessBypasses {
-		q.putOffBypasses()
-	} else {
-		q.bypasses.Store((1+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + useless)
-	}
-}
-
-func (q *rwQueue) putOffBypasses() {
-	q.bypasses.Store((rwBetweenUselessBypasses+q.length.Load()/rwBypassesPerRound)*rwUntilBypass + rwUselessBypasses)
-}
-
-func (q *rwQueue) bindsNewcomers() bool {
-	return q.length.Load() > 0 && q.bypasses.Load() >= rwUntilBypass && !q.futile()
-}
-
-func (m *RWMutex) rLockSlow(s uint64) {
-	if s == 0 {
-		if t := m.spread.Load(); t != nil {
-			slot := t.ownSlot(rwStack())
-			if slot == nil {
-				slot = t.otherSlot(rwStack())
-			}
-
-			if m.bug == "enter-by-a-closed-slot" {
-				runtime.Gosched()
-				slot.add(rwSlotReader)
-				return
-			}
-			if slot.add(rwSlotReader) {
-				return
-			}
-		}
-		s = m.state.Add(rwReader)
-	}
-	if s&rwClaimed != 0 {
-		m.awaitWriter()
-	} else if s&rwCompany != 0 {
-		m.considerSpreading(s)
-	}
-}
-
-func (m *RWMutex) rUnlockSlow(s uint64) {
-	if s == 0 {
-		if t := m.spread.Load(); t != nil {
-			slot := t.ownSlot(rwStack())
-			if slot == nil {
-				slot = t.otherSlot(rwStack())
-			}
-			if slot.add(-rwSlotReader) {
-				return
-			}
-		}
-		s = m.state.Add(rwRelease - rwReader)
-	}
-	if s&(rwReadersSign|rwSpread) == rwReadersSign {
-		m.state.Add(rwReader)
-		m.misused("lwlock: RUnlock of an RWMutex that is not locked for reading")
-	}
-	m.readerLeft(s)
-}
-
-func (m *RWMutex) tryRLock() bool {
-	for s := m.state.Load(); s&rwClaimed == 0; s = m.state.Load() {
-		if t := m.spread.Load(); t != nil && t.slot(rwStack()).add(rwSlotReader) {
-			return true
-		}
-		if m.state.CompareAndSwap(s, s+rwReader) {
-			if s&rwReaders != 0 {
-				m.considerSpreading(s)
-			}
-			return true
-		}
-	}
-	return false
-}
-
-func (m *RWMutex) awaitWriter() {
-	if s := m.withdraw(); m.worthSpinning() {
-		if m.standAside(s); m.spinAsReader() {
-			return
-		}
-	}
-	m.sleepAsReader()
-}
-
-func (m *RWMutex) spinAsReader() bool {
-	s := m.state.Load()
-	for ; ; s = m.state.Load() {
-		if s&rwWaiters == rwWaiters {
-			return false
-		}
-		if s&rwClaimed == 0 {
-			if m.state.CompareAndSwap(s, s+rwReader) {
-				return true
-			}
-		} else if m.state.CompareAndSwap(s, s+rwWaiter) {
-			break
-		}
-	}
-	phase := s & rwPhase
-	m.spinUntil(rwPhase, phase^rwPhase)
-	for s = m.state.Load(); s&rwPhase == phase; s = m.state.Load() {
-		if m.state.CompareAndSwap(s, s-rwWaiter) {
-			return false
-		}
-	}
-	return true
-}
-
-func (m *RWMutex) sleepAsReader() {
-	readers := &m.contendedState().readers
-	m.sleepers.Add(1)
-	for in := false; !in; {
-
-		if m.bug == "trusts-an-unmade-bed" {
-			if m.state.Load()&rwRoused == 0 {
-				m.state.Add(rwReader)
-				break
-			}
-		}
-		m.lockReaderQueue(readers)
-		readers.RLock()
-		s := m.state.Add(rwReader)
-		if in = s&(rwClaimed|rwRoused) != rwClaimed; !in {
-			m.withdraw()
-		}
-		readers.RUnlock()
-	}
-	m.sleepers.Add(-1)
-}
-
-func (m *RWMutex) lockReaderQueue(readers *sync.RWMutex) {
-	for s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaderQueueLocked) == rwClaimed; s = m.state.Load() {
-		if !readers.TryLock() {
-			runtime.Gosched()
-		} else if !m.state.CompareAndSwap(s, s|rwReaderQueueLocked) {
-			readers.Unlock()
-		}
-	}
-}
-
-func (m *RWMutex) withdraw() uint64 {
-
-	if m.bug == "refused-reader-wakes-nobody" {
-		runtime.Gosched()
-		return m.state.Add(^(rwReader - 1))
-	}
-	s := m.state.Add(^(rwReader - 1))
-	m.readerLeft(s)
-	return s
-}
-
-func (m *RWMutex) readerLeft(s uint64) {
-	for ; s&(rwDraining|rwReaders) == rwDraining; s = m.state.Load() {
-		if m.state.CompareAndSwap(s, s&^rwDraining) {
-			m.contended.Load().drainer.Unlock()
-			return
-		}
-	}
-}
-
-const (
-	rwPolls            = 24
-	rwPollPause        = 40 * time.Nanosecond
-	rwPollsPerDoubling = 6
-
-	rwPollsForRoused = 18
-
-	rwFirstPause   = 100 * time.Nanosecond
-	rwBusyReleases = 3
-	rwAsidePause   = 20 * time.Microsecond
-)
-
-func (m *RWMutex) worthSpinning() bool {
-	return m.sleepers.Load() == 0 && !m.queue.neglected() && rwParallel()
-}
-
-func (m *RWMutex) standAside(s uint64) (busy bool) {
-	rwPause(rwFirstPause)
-	if busy = m.state.Load()/rwRelease*rwRelease-s/rwRelease*rwRelease >= rwBusyReleases*rwRelease; busy {
-		rwPause(rwAsidePause)
-	}
-	return busy
-}
-
-func (m *RWMutex) spinForClaim() bool {
-	s := m.state.Load()
-	if s&rwQueued != 0 || m.queue.length.Load() > 0 || !m.worthSpinning() {
-		return false
-	}
-	m.standAside(s)
-	return rwSpin(rwPolls, m.claim)
-}
-
-func (m *RWMutex) letRousedRun() {
-	for left := m.sleepers.Load(); left > 0 && rwParallel(); left-- {
-		if !rwSpin(rwPollsForRoused, func() bool { return m.sleepers.Load() < left }) {
-			return
-		}
-	}
-}
-
-func (m *RWMutex) spinUntil(mask, want uint64) bool {
-	return rwSpin(rwPolls, func() bool { return m.state.Load()&mask == want })
-}
-
-func rwSpin(polls int, done func() bool) bool {
-	for poll := range polls {
-		if done() {
-			return true
-		}
-		rwPause(rwPollPause << (poll / rwPollsPerDoubling))
-	}
-	rwCountProcs()
-	return false
-}
-
-var rwProcs atomic.Int32
-
-func init() { rwCountProcs() }
-
-func rwParallel() bool { return rwProcs.Load() > 1 || rwCountProcs() > 1 }
-
-func rwCountProcs() int32 {
-	procs := int32(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
-	if rwProcs.Load() != procs {
-		rwProcs.Store(procs)
-	}
-	return procs
-}
-
-var rwPauseRate = rwMeasurePauses()
-
-func rwPause(d time.Duration) {
-	for range max(1, d*rwPauseRate/time.Microsecond) {
-		atomics.Pause()
-	}
-}
-
-func rwMeasurePauses() (rate time.Duration) {
-	const tries, pauses, guess = 4, 64, 40
-	for range tries {
-		start := time.Now()
-		for range pauses {
-			atomics.Pause()
-		}
-		if took := time.Since(start); took > 0 {
-			rate = max(rate, 1, pauses*time.Microsecond/took)
-		} else {
-			rate = max(rate, guess)
-		}
-	}
-	return rate
-}
-
-const (
 	rwSampleOneIn = 32
 
-	rwFewestSlots, rwMostSlots = 8, 4096
+	rwWatchedWrites, rwWritesPerAttempt, rwRest = 64, 8, 50 * time.Millisecond
+
+	rwSpins = 8
+
+	rwGateTries = 16
+
+	rwMoveOneIn = 4
 )
 
 type rwTable struct {
 	slots []rwSlot
-	_     [rwLine - unsafe.Sizeof([]rwSlot{})]byte
+
+	hurried, ending atomic.Bool
+	_               [128 - 32]byte
+
+	gate checkedRWMutex
+
+	rest atomic.Int32
+
+	drained checkedMutex
+	locked  bool
+
+	credit int64
+	_      [128 - 48]byte
 }
 
 type rwSlot struct {
-	_    [rwLine - 8]byte
 	word atomic.Int64
+	mark atomic.Uint32
+	_    [128 - 12]byte
 }
 
-const rwOpen, rwSlotReader = 1, 2
+const rwOpen, rwAwaited, rwHold, rwRead = 1, 1, 2, 1<<32 + 2
 
-func (s *rwSlot) add(delta int64) bool { return s.word.Add(delta)&rwOpen != 0 }
-
-func rwSlotsFor(procs int32) int {
-	return min(max(1<<bits.Len32(uint32(2*procs-1)), rwFewestSlots), rwMostSlots)
+func newRWTable(procs int) *rwTable {
+	t := &rwTable{slots: make([]rwSlot, max(1, rwSlotsPerProc*procs))}
+	t.credit = rwCreditWrites / 2 * t.cost()
+	t.ending.Store(procs == 0)
+	t.drained.Lock()
+	return t
 }
 
-func (m *RWMutex) considerSpreading(s uint64) {
-	if rand.Uint32()%rwSampleOneIn != 0 || s&rwSpread != 0 {
-		return
+func (t *rwTable) cost() int64 { return rwRare + rwReadsPerSlot*int64(len(t.slots)) }
+
+func (s *rwSlot) add(count int64, stack uint32) bool {
+	word := s.word.Add(count)
+	if s.mark.Load() != stack {
+		s.markAndMove(stack)
 	}
-	contended := m.contendedState()
-	if s&rwWritten != 0 {
-		m.state.And(^rwWritten)
-		contended.calm.Store(0)
-	} else if int(contended.calm.Add(1)) >= rwSlotsFor(rwProcs.Load()) {
-		contended.calm.Store(0)
-		if procs := rwCountProcs(); procs > 1 {
-			m.spreadOver(rwSlotsFor(procs))
-		}
-	}
+	return word&rwOpen != 0
 }
 
-func (m *RWMutex) spreadOver(slots int) {
-	contended := m.contendedState()
-	if !contended.moving.TryLock() {
-		return
-	}
-	defer contended.moving.Unlock()
-	t := contended.table.Load()
-	if t == nil || len(t.slots) < slots {
-		t = m.newTable(slots)
-	}
-
-	for s := m.state.Load(); m.bug == "spread-under-a-claim" && (s&rwSpread == 0) || !(m.bug == "spread-under-a-claim") && (s&(rwClaimed|rwQueued|rwSpread) == 0); s = m.state.Load() {
-		if m.state.CompareAndSwap(s, s|rwSpread) {
-			for i := range t.slots {
-				t.slots[i].word.Store(rwOpen)
-			}
-			contended.table.Store(t)
-			m.spread.Store(t)
-			return
-		}
+func (t *rwTable) open(count int64) {
+	s, _ := t.slot()
+	if word := s.word.Load(); word&rwOpen != 0 {
+		s.word.Add(count)
+	} else if !s.word.CompareAndSwap(word, rwOpen+count) {
+		t.rest.Add(int32(count))
 	}
 }
 
-func (m *RWMutex) gather(contended *rwContended) {
-	defer contended.moving.Unlock()
-	t := m.spread.Swap(nil)
-	if t == nil {
-		return
+func (t *rwTable) close(wait bool) int32 {
+	if t.credit < 0 {
+		t.ending.Store(true)
+	}
+	if wait {
+		t.lockGate()
+	} else if !t.gate.TryLock() {
+		return 1
 	}
 	var sum int64
 	for i := range t.slots {
-
-		if m.bug == "gather-skips-a-slot" {
-			if i == 0 {
-				t.slots[i].word.Swap(0)
-				continue
-			}
+		if word := t.slots[i].word.Swap(0); word&rwOpen != 0 {
+			sum += word - rwOpen
 		}
-		sum += t.slots[i].word.Swap(0) >> 1
 	}
-	if m.state.Add(uint64(sum)*rwReader-rwSpread)&rwReadersSign != 0 {
-		m.misused("lwlock: an earlier RUnlock was of an RWMutex that was not locked for reading")
+	holds := int32(sum)
+	t.credit = min(t.credit+int64(uint64(sum-int64(holds))>>32), rwCreditWrites*t.cost()) - t.cost()
+	if wait {
+		if t.rest.Add(holds+rwAwaited) > rwAwaited {
+			t.drained.Lock()
+		}
+		holds = -rwAwaited
 	}
+	if holds = t.rest.Add(holds); holds != 0 {
+		t.rest.Add(-min(holds, 0))
+		t.gate.Unlock()
+	}
+	return holds
 }
 
-func (m *RWMutex) lockSlow() {
-	if !m.claim() && !m.spinForClaim() {
-		m.queueForClaim()
-	}
-	s := m.state.Load()
-	if s&rwSpread != 0 {
-		contended := m.contended.Load()
-		contended.moving.Lock()
-		m.gather(contended)
-		s = m.state.Load()
-	}
-	if s&rwRoused != 0 {
-		m.contended.Load().readers.Lock()
-		s = m.state.Load()
-	}
-	if m.bug == "heir-skips-the-readers" && (s&rwReaders != 0 && s&rwGated == 0) || !(m.bug == "heir-skips-the-readers") && (s&rwReaders != 0) {
-		m.drain()
-	}
-}
-
-func (m *RWMutex) tryLock() bool {
-
-	if m.bug == "try-ignores-the-slots" {
-		if s := m.state.Load(); s&(rwClaimed|rwRoused|rwReaders) == 0 {
-			return m.state.CompareAndSwap(s, s|rwClaimed)
-		}
-	}
-	if m.state.Load()&(rwSpread|rwClaimed) == rwSpread {
-		if contended := m.contended.Load(); contended.moving.TryLock() {
-			m.gather(contended)
-		}
-	}
-	s := m.state.Load()
-	if s&(rwClaimed|rwSpread|rwReaders) != 0 || s&rwRoused != 0 && !m.contended.Load().readers.TryLock() {
-		return false
-	}
-	claimed := m.state.CompareAndSwap(s, s|rwClaimed|rwWritten)
-	if !claimed && s&rwRoused != 0 {
-		m.contended.Load().readers.Unlock()
-	}
-	return claimed
-}
-
-func (m *RWMutex) claim() bool {
-	for s := m.state.Load(); s&(rwClaimed|rwQueued) == 0; s = m.state.Load() {
-		if m.state.CompareAndSwap(s, s|rwClaimed|rwWritten) {
-			return true
-		}
-	}
-	return false
-}
-
-func (m *RWMutex) queueForClaim() {
-	m.takeGate()
-	if m.state.Load()&rwClaimed == 0 {
-		m.letRousedRun()
-	} else if m.worthSpinning() {
-		m.spinUntil(rwClaimed, 0)
-	}
-	for {
-		s := m.state.Load()
-		next := s &^ rwQueued
-		if m.queue.bindsNewcomers() {
-			next |= rwQueued
-		}
-		if s&rwClaimed == 0 {
-			if m.state.CompareAndSwap(s, next|rwClaimed|rwGated|rwWritten) {
-				return
-			}
-		} else if m.swapAndSleep(s, next|rwNextWriter, &m.contendedState().nextWriter) {
+func (t *rwTable) lockGate() {
+	for range rwGateTries {
+		if t.gate.TryLock() {
 			return
 		}
 	}
-}
 
-func (m *RWMutex) takeGate() {
-	if m.gate.TryLock() {
-		m.queue.overtaken()
-		return
-	}
-	m.queue.length.Add(1)
-	m.gate.Lock()
-	m.queue.served()
-	if s := m.state.Load(); s&rwRoused != 0 {
-		m.queue.putOffBypasses()
-	} else if s&rwQueued == 0 {
-		m.queue.endBypass(rwParallel() && m.standAside(s))
-	}
-}
-
-func (m *RWMutex) drain() {
-	if m.worthSpinning() && m.spinUntil(rwReaders, 0) {
-		return
-	}
-	for s := m.state.Load(); s&rwReaders != 0; s = m.state.Load() {
-		if m.swapAndSleep(s, s|rwDraining, &m.contendedState().drainer) {
-			return
-		}
-	}
-}
-
-func (m *RWMutex) unlockSlow() {
-	for roused := false; ; {
-		s := m.state.Load()
-		if s&rwClaimed == 0 {
-			m.misused("lwlock: Unlock of an RWMutex that is not locked for writing")
-		}
-		if !roused && s&(rwRoused|rwReaderQueueLocked) != 0 {
-			if s&rwReaderQueueLocked != 0 {
-				m.state.Add(^(rwReaderQueueLocked - rwRoused - 1))
-			}
-
-			if m.bug == "readers-left-asleep" {
-				if s&rwNextWriter == 0 {
-					m.contended.Load().readers.Unlock()
-				}
-			} else {
-				m.contended.Load().readers.Unlock()
-			}
-			roused = true
-			continue
-		}
-		next := s&^(rwClaimed|rwGated|rwNextWriter|rwWaiters) + rwRelease
-		if s&rwNextWriter != 0 {
-			next |= rwClaimed | rwGated
-		}
-		if waiters := s & rwWaiters / rwWaiter; waiters > 0 {
-			next = (next ^ rwPhase) + waiters*rwReader
-		}
-		if roused && m.sleepers.Load() == 0 {
-			next &^= rwRoused
-		}
-		if !m.state.CompareAndSwap(s, next) {
-			continue
-		}
-		if s&rwNextWriter != 0 {
-			m.contended.Load().nextWriter.Unlock()
-		}
-		if s&rwGated != 0 {
-			m.gate.Unlock()
-		}
-		return
-	}
+	t.hurried.Store(true)
+	t.gate.Lock()
+	t.hurried.Store(false)
 }
 
 func addressOfSpinlock(s *lwlock.Spinlock) *uint32 { return (*uint32)(unsafe.Pointer(s)) }
@@ -1237,12 +930,12 @@ func (w *LockWorker) Unpark(other *LockWorker) {
 }
 
 var RWBugs = []RWBug{
-	"enter-by-a-closed-slot",
-	"trusts-an-unmade-bed",
-	"refused-reader-wakes-nobody",
-	"spread-under-a-claim",
-	"gather-skips-a-slot",
-	"heir-skips-the-readers",
+	"thin-writer-forgotten",
+	"thin-readers-forgotten",
+	"closed-slot-admits",
+	"slot-opened-outside-the-gate",
+	"hold-not-moved",
+	"plain-before-readers-leave",
 	"try-ignores-the-slots",
-	"readers-left-asleep",
+	"spread-beside-a-holder",
 }

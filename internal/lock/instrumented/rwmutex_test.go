@@ -1,6 +1,7 @@
 package instrumented
 
 import (
+	"fmt"
 	"os/exec"
 	"strings"
 	"sync/atomic"
@@ -10,21 +11,29 @@ import (
 	"github.com/atomstress/atomstress/locktest"
 )
 
-// Each actor is a letter: it Reads, Writes, tries to (r, w), or Spreads the
-// readers. A + has them spread from the start, and a - has nobody spin.
-var programs = []string{"RW", "WW", "+RW", "+Rw", "+rW", "-+RW", "-RWW", "-RRWW", "-RRW", "-SRW", "SRw", "-+RWw", "-RWw", "RRW"}
+// Each actor is a letter: it Reads, Writes, tries to (r, w), or Spreads the readers. The lock
+// starts thin, unless it is spread (+), spread until the next write (-), or plain (=).
+var programs = []string{
+	"RW", "WW", "Rw", "rW", "RRW", "RWW", "SRW", "SRw", "+RW", "+Rw", "+rW", "+RRW", "+RWW", "+RWw",
+	"-RW", "-RRW", "-RWW", "-rWw", "=SRW", "=SWW", "=SRw", "=SrW", "=Sr", "-SRW", "=SRWW",
+}
 
 func TestExploringFindsEveryBugAndNothingElse(t *testing.T) {
 	testutil.Long(t)
 	program := testutil.Build(t, "./cmd/atomstress")
-	run := func(test string) (string, error) {
-		report, err := exec.CommandContext(t.Context(), program, "explore", "--run", test, "--preemptions=2", "--random=10", "--time=5m", "--patience=1m").CombinedOutput()
+	run := func(test string, search ...string) (string, error) {
+		args := append([]string{"explore", "--run", test, "--time=5m", "--patience=1m", "--seed=1"}, search...)
+		report, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
 		return string(report), err
 	}
-	if report, err := run("^TestSound$"); err != nil || !strings.Contains(report, "TestSound/RRW") {
+	if report, err := run("^TestSound$", "--preemptions=1", "--random=1000"); err != nil || !strings.Contains(report, "TestSound/RRW") {
 		t.Errorf("with no bug: %v\n%s", err, report)
 	}
-	report, _ := run("^TestBroken$")
+	report, _ := run("^TestStepsAreBounded", "--preemptions=0", "--random=1000")
+	if strings.Count(report, "ok    TestStepsAreBounded/") != 5 || !strings.Contains(report, "FAULT TestStepsAreBoundedOnlyWithoutRetries") {
+		t.Errorf("under hostile schedules:\n%s", report)
+	}
+	report, _ = run("^TestBroken$", "--preemptions=2", "--random=20000")
 	for _, bug := range RWBugs {
 		if !strings.Contains(report, "FAULT TestBroken/"+string(bug)) {
 			t.Fatalf("%s escaped:\n%s", bug, report)
@@ -32,11 +41,15 @@ func TestExploringFindsEveryBugAndNothingElse(t *testing.T) {
 	}
 }
 
+type explorer interface{ ExploreSteps() int }
+
 // explored skips t under go test, where a broken lock would leave it hanging.
-func explored(t *testing.T) {
-	if _, ok := any(t).(interface{ ExploreNote(string) }); !ok {
+func explored(t *testing.T) explorer {
+	e, ok := any(t).(explorer)
+	if !ok {
 		t.Skip("for atomstress explore")
 	}
+	return e
 }
 
 func TestSound(t *testing.T) {
@@ -50,8 +63,8 @@ func TestSound(t *testing.T) {
 func TestBroken(t *testing.T) {
 	explored(t)
 	showing := map[RWBug]string{
-		"gather-skips-a-slot": "+RRW", "spread-under-a-claim": "SRW", "enter-by-a-closed-slot": "+RW", "trusts-an-unmade-bed": "-RW",
-		"refused-reader-wakes-nobody": "-+RW", "try-ignores-the-slots": "+Rw", "heir-skips-the-readers": "RWW", "readers-left-asleep": "-RWW",
+		"closed-slot-admits": "+RW", "slot-opened-outside-the-gate": "-RW", "try-ignores-the-slots": "+Rw", "plain-before-readers-leave": "RW",
+		"thin-writer-forgotten": "RW", "thin-readers-forgotten": "RW", "spread-beside-a-holder": "=SRW", "hold-not-moved": "=SRW",
 	}
 	for _, bug := range RWBugs {
 		t.Run(string(bug), func(t *testing.T) { explore(t, bug, showing[bug]) })
@@ -61,7 +74,8 @@ func TestBroken(t *testing.T) {
 func explore(t *testing.T, bug RWBug, letters string) {
 	const writer = 100
 	locktest.Explore(t, func() (p locktest.Program) {
-		m := NewRWMutex(bug)
+		m := newIn(rune(letters[0]))
+		m.bug = bug
 		var inside atomic.Int32
 		hold := func(weight int32, release func()) {
 			if n := inside.Add(weight); n > writer {
@@ -71,12 +85,14 @@ func explore(t *testing.T, bug RWBug, letters string) {
 			release()
 		}
 		actors := map[rune]func(){
-			'S': m.Spread,
+			'S': func() { spread(m) },
 			'R': func() { m.RLock(); hold(1, m.RUnlock) },
 			'W': func() { m.Lock(); hold(writer, m.Unlock) },
 			'r': func() {
 				if m.TryRLock() {
 					hold(1, m.RUnlock)
+				} else if !strings.ContainsAny(letters, "Ww") {
+					panic("TryRLock failed with no writer")
 				}
 			},
 			'w': func() {
@@ -85,15 +101,8 @@ func explore(t *testing.T, bug RWBug, letters string) {
 				}
 			},
 		}
-		for _, letter := range letters {
-			switch letter {
-			case '+':
-				m.Spread()
-			case '-':
-				m.sleepers.Add(1)
-			default:
-				p.Actors = append(p.Actors, actors[letter])
-			}
+		for _, letter := range strings.TrimLeft(letters, "+-=") {
+			p.Actors = append(p.Actors, actors[letter])
 		}
 		p.Check = func() error {
 			m.Lock()
@@ -101,5 +110,88 @@ func explore(t *testing.T, bug RWBug, letters string) {
 			return nil
 		}
 		return p
+	})
+}
+
+func newIn(state rune) *RWMutex {
+	m := new(RWMutex)
+	switch state {
+	case '+', '-':
+		t := m.inflate(2)
+		if t.slots[0].word.Store(rwOpen); state == '-' {
+			t.credit = -1
+		}
+	case '=':
+		m.inflate(0)
+		m.route.Store(&rwPlain)
+	}
+	return m
+}
+
+// spread does what a reader does after a long run of overlapping reads.
+func spread(m *RWMutex) {
+	if m.route.Load() == nil {
+		m.inflate(2)
+	} else if m.route.CompareAndSwap(&rwPlain, &rwPausing) || m.route.CompareAndSwap(&rwWatching, &rwPausing) {
+		m.pause()
+	}
+}
+
+// A writer has two steps for each try at the gate, and a reader up to fifteen for each try
+// in a pause. The rest is the path itself, with the checked locks' own steps.
+var mostWriterSteps, mostSpreadSteps = 2*rwGateTries + 30, 15*rwPauseTries() + 10
+
+// amongReaders has two readers run for far longer than the bound, so that a call which they can make retry exceeds it.
+func amongReaders(t *testing.T, bound int, newLock func() (read, call, after func())) {
+	e := explored(t)
+	locktest.Explore(t, func() locktest.Program {
+		read, call, after := newLock()
+		var done atomic.Bool
+		reader := func() {
+			for i := 0; i < 4*bound && !done.Load(); i++ {
+				read()
+			}
+		}
+		return locktest.Program{Actors: []func(){reader, reader, func() {
+			before := e.ExploreSteps()
+			call()
+			if steps := e.ExploreSteps() - before; steps > bound {
+				panic(fmt.Sprint(steps, " steps"))
+			}
+			done.Store(true)
+			after()
+		}}}
+	})
+}
+
+func TestStepsAreBounded(t *testing.T) {
+	for name, state := range map[string]rune{"thin": 0, "plain": '=', "spread": '+'} {
+		t.Run("Lock/"+name, func(t *testing.T) {
+			amongReaders(t, mostWriterSteps, func() (read, call, after func()) {
+				m := newIn(state)
+				return func() { m.RLock(); m.RUnlock() }, m.Lock, m.Unlock
+			})
+		})
+		if state != '+' {
+			t.Run("spreading/"+name, func(t *testing.T) {
+				amongReaders(t, mostSpreadSteps, func() (read, call, after func()) {
+					m := newIn(state)
+					return func() { m.RLock(); m.RUnlock() }, func() { spread(m) }, func() {}
+				})
+			})
+		}
+	}
+}
+
+// TestStepsAreBoundedOnlyWithoutRetries is meant to fail. It shows that the schedules are
+// hostile enough to starve a writer that claims the readers' word by compare-and-swap.
+func TestStepsAreBoundedOnlyWithoutRetries(t *testing.T) {
+	amongReaders(t, mostWriterSteps, func() (read, call, after func()) {
+		var word atomic.Int64
+		return func() { word.Add(2); word.Add(1<<32 - 2) }, func() {
+			for seen := word.Load(); !word.CompareAndSwap(seen, seen|1); {
+				seen = word.Load()
+			}
+		}, func() {}
 	})
 }
