@@ -47,7 +47,7 @@ func (c LoadCurve) underLimit(limit float64) string {
 		return ""
 	}
 	return "the highest load with a p99 under " + text.Nanoseconds(limit) + " is " + c.grouped(func(variant string) string {
-		p := c.HighestUnder(variant, limit)
+		p := c.highestUnder(variant, limit)
 		if p == nil {
 			if slices.ContainsFunc(c.Points, func(p LoadPoint) bool { return lacksTail(p.Variant(variant)) }) {
 				return "not known"

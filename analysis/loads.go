@@ -151,9 +151,9 @@ func markTailDifferences(curves []LoadCurve) {
 	}
 }
 
-// HighestUnder returns the highest load at which a variant's p99 is within so many
+// highestUnder returns the highest load at which a variant's p99 is within so many
 // nanoseconds, with none below it at which it surely is not. It is nil if there is none.
-func (c LoadCurve) HighestUnder(variant string, limit float64) (highest *LoadPoint) {
+func (c LoadCurve) highestUnder(variant string, limit float64) (highest *LoadPoint) {
 	for i, p := range c.Points {
 		r := p.Variant(variant)
 		if r == nil {

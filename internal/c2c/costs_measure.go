@@ -18,8 +18,8 @@ import (
 	"github.com/atomstress/atomstress/internal/sys"
 )
 
-// ErrNoCosts is what Measure returns on a platform for which there is no assembly.
-var ErrNoCosts = errors.New("costs needs Linux on amd64 or arm64, where it can pin threads and flush cache lines; run it on such a machine")
+// errNoCosts is what Measure returns on a platform for which there is no assembly.
+var errNoCosts = errors.New("costs needs Linux on amd64 or arm64, where it can pin threads and flush cache lines; run it on such a machine")
 
 var errDisturbed = errors.New("other programs, a CPU quota, the hypervisor or a pause disturbed too many rounds; run again on a quiet machine, and see atomstress doctor")
 
@@ -29,7 +29,7 @@ const fewestRounds = 11
 // Measure fills in the rows.
 func (c *Costs) Measure(ctx context.Context) error {
 	if walks[0] == nil {
-		return ErrNoCosts
+		return errNoCosts
 	}
 	ids := []int{c.CPU}
 	for _, row := range c.Rows {

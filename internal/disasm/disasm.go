@@ -62,13 +62,13 @@ func (f Finding) Shape() string {
 	return strings.Join(slices.Compact(shapes), " + ")
 }
 
-// ErrPortable means that there are no shapes to find.
-var ErrPortable = errors.New("this build uses portable Go, in which every CAS loop reads again; build for amd64 or arm64, without -race")
+// errPortable means that there are no shapes to find.
+var errPortable = errors.New("this build uses portable Go, in which every CAS loop reads again; build for amd64 or arm64, without -race")
 
 // Find returns every finding, strategy by strategy.
 func Find() ([]Finding, error) {
 	if !atomics.Assembly {
-		return nil, ErrPortable
+		return nil, errPortable
 	}
 	p := newProgram()
 	var all []Finding

@@ -139,7 +139,7 @@ var findOnce = sync.OnceValues(Find)
 
 func find(t *testing.T) []Finding {
 	findings, err := findOnce()
-	if !atomics.Assembly && errors.Is(err, ErrPortable) {
+	if !atomics.Assembly && errors.Is(err, errPortable) {
 		t.Skip(err)
 	}
 	if want := len(atomics.Names()) * (2*(8+9) + 4); err != nil || len(findings) != want {

@@ -50,7 +50,7 @@ func Selftest(cpus, sockets int, within time.Duration, sweep func([]results.Expe
 	if err != nil {
 		return nil, err
 	}
-	first := JudgeSelftest(analysis.Summarize(result), cpus)
+	first := judgeSelftest(analysis.Summarize(result), cpus)
 	var open []results.Experiment
 	for _, c := range first.Checks {
 		if c.Status == SelfInconclusive {
@@ -69,7 +69,7 @@ func Selftest(cpus, sockets int, within time.Duration, sweep func([]results.Expe
 		s.Run += beyond
 		result.Series = append(result.Series, s)
 	}
-	return JudgeSelftest(analysis.Summarize(result), cpus), nil
+	return judgeSelftest(analysis.Summarize(result), cpus), nil
 }
 
 // merged joins the variants of experiments that are otherwise the same.
@@ -149,8 +149,8 @@ var meanings = map[string]string{
 	"scaling":    "private work does not scale with the CPUs, so a bend in a curve may be the machine's and not the lock's; see atomstress doctor",
 }
 
-// JudgeSelftest holds a sweep of [SelftestExperiments] on so many CPUs to the known answers.
-func JudgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
+// judgeSelftest holds a sweep of [SelftestExperiments] on so many CPUs to the known answers.
+func judgeSelftest(s *analysis.Summary, cpus int) *SelftestReport {
 	r := &SelftestReport{Summary: s}
 	var alone *analysis.Measurement
 	for _, curve := range s.Curves {

@@ -38,7 +38,7 @@ func medianSlice(s harness.Shape, random *rand.Rand) float64 {
 
 // judged makes up a sweep on two sockets. Edit may change the rate of any series.
 func judged(estimator func(harness.Shape, *rand.Rand) float64, edit func(s results.Series, rate float64) float64) *SelftestReport {
-	return JudgeSelftest(analysis.Summarize(madeUpSelftest(SelftestExperiments(cpus, 2), 8, estimator, edit)), cpus)
+	return judgeSelftest(analysis.Summarize(madeUpSelftest(SelftestExperiments(cpus, 2), 8, estimator, edit)), cpus)
 }
 
 func madeUpSelftest(experiments []results.Experiment, runs int, estimator func(harness.Shape, *rand.Rand) float64, edit func(s results.Series, rate float64) float64) *results.Result {

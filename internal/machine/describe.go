@@ -23,7 +23,7 @@ func Describe(sysroot string, m *Machine) results.Machine {
 	cpuinfo := root.Text("proc/cpuinfo")
 	d := results.Machine{
 		OS: "linux", Arch: m.Arch, Model: m.Model, Design: m.Design,
-		CPUs: len(m.CPUs), Cores: m.Cores(), Sockets: len(m.Sockets()), Nodes: len(m.CPUNodes()), NodeCPUs: nodeCPUs(m),
+		CPUs: len(m.CPUs), Cores: m.Cores(), Sockets: len(m.Sockets()), Nodes: len(m.cpuNodes()), NodeCPUs: nodeCPUs(m),
 		TotalCPUs: m.OnlineCPUs, TotalSockets: m.OnlineSockets, Isolated: sys.FormatList(m.Isolated),
 
 		Kernel:         root.Text("proc/sys/kernel/osrelease"),
@@ -102,7 +102,7 @@ func nodeCPUs(m *Machine) []int {
 		counts[cpu.Node]++
 	}
 	var list []int
-	for _, node := range m.CPUNodes() {
+	for _, node := range m.cpuNodes() {
 		list = append(list, counts[node])
 	}
 	return list

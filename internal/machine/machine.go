@@ -76,8 +76,8 @@ func (m *Machine) Sockets() []int { return distinct(m.CPUs, socketOf) }
 // Cores counts the cores that have a usable CPU.
 func (m *Machine) Cores() int { return len(distinct(m.CPUs, coreOf)) }
 
-// CPUNodes returns the nodes that have a usable CPU, in ascending order.
-func (m *Machine) CPUNodes() []int { return distinct(m.CPUs, nodeOf) }
+// cpuNodes returns the nodes that have a usable CPU, in ascending order.
+func (m *Machine) cpuNodes() []int { return distinct(m.CPUs, nodeOf) }
 
 // MemoryNodes returns the nodes on which the process can allocate, in ascending order.
 func (m *Machine) MemoryNodes() []int {

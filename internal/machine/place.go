@@ -13,8 +13,8 @@ import (
 // maxWorkers is the most workers that can be placed.
 const maxWorkers = 8192
 
-// Placements returns the names that [Machine.Place] accepts.
-func Placements() []string { return []string{"compact", "cores", "spread", "none"} }
+// placements returns the names that [Machine.Place] accepts.
+func placements() []string { return []string{"compact", "cores", "spread", "none"} }
 
 // Place returns the CPU of each worker. Past one worker to a CPU the order
 // starts again. Faster cores come before slower ones.
@@ -26,8 +26,8 @@ func Placements() []string { return []string{"compact", "cores", "spread", "none
 //
 // After [Machine.WithTiers], the largest measured groups stand for the sockets.
 func (m *Machine) Place(placement string, workers int) ([]int, error) {
-	if !slices.Contains(Placements(), placement) {
-		return nil, fmt.Errorf("unknown placement %q; choose from %s", placement, strings.Join(Placements(), ", "))
+	if !slices.Contains(placements(), placement) {
+		return nil, fmt.Errorf("unknown placement %q; choose from %s", placement, strings.Join(placements(), ", "))
 	}
 	if workers < 1 || workers > maxWorkers {
 		return nil, fmt.Errorf("cannot place %d workers; choose from 1 to %d", workers, maxWorkers)

@@ -24,7 +24,7 @@ func outline(m *Machine) string {
 		homes = append(homes, m.HomeNode(c.ID))
 	}
 	return fmt.Sprintf("cpus %s, sockets %v, %d cores, nodes %v, memory %v, homes %v",
-		sys.FormatList(m.IDs()), m.Sockets(), m.Cores(), m.CPUNodes(), m.MemoryNodes(), homes)
+		sys.FormatList(m.IDs()), m.Sockets(), m.Cores(), m.cpuNodes(), m.MemoryNodes(), homes)
 }
 
 func TestAwkwardMachines(t *testing.T) {

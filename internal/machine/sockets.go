@@ -113,7 +113,7 @@ func (r *reader) joinClusters(m *Machine, designs int) {
 	if len(chips) < len(listed) {
 		r.warnf("the kernel lists %d packages that share a cache or differ in their cores: counting them as clusters, and the sockets as %d", len(listed), len(chips))
 	}
-	if _, level := r.lastCache(r.online[0]); level < 3 && len(chips) > len(m.CPUNodes()) {
+	if _, level := r.lastCache(r.online[0]); level < 3 && len(chips) > len(m.cpuNodes()) {
 		r.warnf("the %d sockets may be clusters of one chip: they have neither NUMA nodes nor level 3 caches of their own; atomstress c2c measures the real groups", len(chips))
 	}
 }

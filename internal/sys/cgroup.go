@@ -25,7 +25,7 @@ func (r Root) Cgroups(controller string) []string {
 	switch {
 	case len(v1) > 0:
 		return ancestry(v1, v1Path)
-	case len(mounts) > 0 && v1Path != "" && r.Exists(membershipFile):
+	case len(mounts) > 0 && v1Path != "" && r.exists(membershipFile):
 		return nil // Its hierarchy is not mounted here.
 	case len(mounts) > 0:
 		return ancestry(v2, v2Path)
@@ -42,7 +42,7 @@ func (r Root) CgroupHidden(controller string) bool {
 		return false
 	}
 	dirs := r.Cgroups(controller)
-	return len(dirs) == 0 || len(r.mounts()) > 0 && !r.Exists(dirs[0])
+	return len(dirs) == 0 || len(r.mounts()) > 0 && !r.exists(dirs[0])
 }
 
 // FakesCPUs reports whether lxcfs is mounted over the CPUs' directory or a part of it.

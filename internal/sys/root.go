@@ -32,8 +32,8 @@ func (r Root) Path(name string) string {
 	return filepath.Join(string(r), filepath.FromSlash(name))
 }
 
-// Exists reports whether there is a file or a directory called name.
-func (r Root) Exists(name string) bool {
+// exists reports whether there is a file or a directory called name.
+func (r Root) exists(name string) bool {
 	_, err := os.Stat(r.Path(name))
 	return err == nil
 }

@@ -118,7 +118,7 @@ func allCases() []testCase {
 }
 
 func newCase(setup Setup, script string) testCase {
-	c := testCase{Setup: setup, Preemptions: Unbounded}
+	c := testCase{Setup: setup, Preemptions: unbounded}
 	c.Name = strings.Join(append([]string{setup.Strategy}, setup.Flags()...), "+") + "/" + script
 	for text := range strings.SplitSeq(script, ",") {
 		var program []Call

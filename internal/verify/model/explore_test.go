@@ -86,7 +86,7 @@ func TestCaseNamesAreUnique(t *testing.T) {
 func TestIndependentWorkersHaveMultinomialSchedules(t *testing.T) {
 	// Each addition is one step, so 2, 2 and 3 of them interleave in 7!/(2!2!3!) ways.
 	c := newCase(Setup{Strategy: "tuned"}, "add+add,add+add,add+add+add")
-	for bound, want := range map[int]float64{Unbounded: 210, 0: 6} {
+	for bound, want := range map[int]float64{unbounded: 210, 0: 6} {
 		c.Preemptions = bound
 		if o, err := searchCase(t.Context(), c); err != nil || o.Schedules != want {
 			t.Errorf("bound %d: %v schedules, %v; want %v", bound, o.Schedules, err, want)
@@ -103,11 +103,11 @@ func TestMergingStatesLosesNoSchedule(t *testing.T) {
 		// brute runs every schedule in full. The rest merge only equal histories.
 		brute bool
 	}{
-		{"tuned/x,var", Unbounded, true}, {"hoisted/pin,header", 4, true}, {"tuned/x,x,s", 2, true},
+		{"tuned/x,var", unbounded, true}, {"hoisted/pin,header", 4, true}, {"tuned/x,x,s", 2, true},
 		{"hoisted/read1,read1", 2, true}, {"hoisted/read2,read2,add", 1, true}, {"reread/publish,publish", 3, true},
-		{"hoisted/x,x", Unbounded, false}, {"reread/x,var", Unbounded, false}, {"tuned/x+stray,x", Unbounded, false},
-		{options + "/x,s", Unbounded, false}, {options + "/s,publish", 4, false}, {"tuned+shared-by-add/x,waits", Unbounded, false},
-		{"reread/clean,pin", Unbounded, false}, {"hoisted/clean,clean", 4, false}, {"hoisted/hint+flush,hint", 4, false},
+		{"hoisted/x,x", unbounded, false}, {"reread/x,var", unbounded, false}, {"tuned/x+stray,x", unbounded, false},
+		{options + "/x,s", unbounded, false}, {options + "/s,publish", 4, false}, {"tuned+shared-by-add/x,waits", unbounded, false},
+		{"reread/clean,pin", unbounded, false}, {"hoisted/clean,clean", 4, false}, {"hoisted/hint+flush,hint", 4, false},
 		{"hoisted/write0,read1", 3, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/atomstress/atomstress/internal/explore/search"
 )
 
-// Unbounded is the bound on preemptions that admits every schedule.
-const Unbounded = search.Unbounded
+// unbounded is the bound on preemptions that admits every schedule.
+const unbounded = search.Unbounded
 
 // testCase is a world and a program for each of its workers.
 type testCase struct {
@@ -56,7 +56,7 @@ func (m *scheduler) search(ctx context.Context, preemptions int, fingerprint fun
 				moves = append(moves, search.Move(bits.TrailingZeros8(rest)))
 			}
 			free := len(moves)
-			if i := slices.Index(moves, last); i >= 0 && preemptions != Unbounded {
+			if i := slices.Index(moves, last); i >= 0 && preemptions != unbounded {
 				moves, free = slices.Insert(slices.Delete(moves, i, i+1), 0, last), 1
 			}
 			if last = c.Choose(moves, free); c.Spent() {

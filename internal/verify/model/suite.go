@@ -188,7 +188,7 @@ func (r *Report) String() string {
 	groups := text.NewTable(text.Right("workers"), text.Left("preemptions"), text.Right("cases"), text.Right("states"), text.Right("schedules"), text.Left("code"))
 	for _, g := range r.Groups {
 		bound := "any"
-		if g.Preemptions != Unbounded {
+		if g.Preemptions != unbounded {
 			bound = fmt.Sprint("up to ", g.Preemptions)
 		}
 		groups.Add(fmt.Sprint(g.Workers), bound, fmt.Sprint(g.Cases), fmt.Sprint(g.States), fmt.Sprintf("%.6g", g.Schedules), g.Code)
