@@ -265,11 +265,13 @@ func (m *RWMutex) leave(t *rwTable) {
 func (m *RWMutex) exclude(wait bool) bool {
 	t := m.route.Load()
 	if t.slots == nil {
-		m.calm.Store(0)
-		m.tire(1)
+		if t != &rwPlain {
+			m.calm.Store(0)
+			m.tire(1)
+		}
 		return true
 	}
-	//bug:plain-before-readers-leave before if t.ending.Load() { m.watch(); runtime.Gosched() }
+	//bug:plain-before-readers-leave before if t.ending.Load() { m.route.Store(&rwWatching); runtime.Gosched() }
 	holds := t.close(wait)
 	//bug:try-ignores-the-slots before if holds > 0 && t.gate.TryLock() { holds = 0 }
 	if holds != 0 {
@@ -277,7 +279,8 @@ func (m *RWMutex) exclude(wait bool) bool {
 			panic("lwlock: an earlier RUnlock was of an RWMutex that was not locked for reading")
 		}
 	} else if t.locked = true; t.ending.Load() {
-		m.watch()
+		m.writes.Store(0)
+		m.route.Store(&rwWatching)
 		t.gate.Unlock()
 	}
 	return holds == 0
@@ -339,13 +342,10 @@ func (m *RWMutex) ifFree(f func() bool) bool {
 //probe:replaced
 func (m *RWMutex) tire(writes int32) {
 	if m.writes.Add(writes) >= rwWatchedWrites && m.route.CompareAndSwap(&rwWatching, &rwPlain) {
-		time.AfterFunc(rwRest, m.watch)
+		m.writes.Store(0)
+		// By then the program may have replaced m by a new lock, which a store would break.
+		time.AfterFunc(rwRest, func() { m.route.CompareAndSwap(&rwPlain, &rwWatching) })
 	}
-}
-
-func (m *RWMutex) watch() {
-	m.writes.Store(0)
-	m.route.Store(&rwWatching)
 }
 
 // rwProcs takes the scheduler's lock, so it is asked only when readers are about to spread.

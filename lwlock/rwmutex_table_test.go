@@ -103,6 +103,18 @@ func TestRWMutexRestsWhileWritesAreCommon(t *testing.T) {
 	})
 }
 
+func TestRWMutexCanBeReplacedWhileItRests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := rwStates["watching"]()
+		m.tire(rwWatchedWrites)
+		*m = RWMutex{}
+		m.RLock()
+		if time.Sleep(2 * rwRest); m.TryLock() {
+			t.Error("a writer got in beside a reader")
+		}
+	})
+}
+
 func TestRWMutexKeepsHoldsWhenItSpreads(t *testing.T) {
 	var m RWMutex
 	m.RLock()

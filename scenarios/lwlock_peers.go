@@ -67,6 +67,10 @@ func buildSyncRWMutex(env *Env) Workload {
 
 func buildRWMutex(env *Env) Workload {
 	bank := newLockBank[lwlock.RWMutex](env)
+	// Its timer can fire between its slices, when another variant has the shared memory.
+	for i := range bank.locks {
+		bank.locks[i] = sys.OnHeap[guarded[lwlock.RWMutex]](env.Memory)
+	}
 	return dealtWorkload(bank, func(t *traffic, lock, n int) {
 		for g := notNil(bank.locks[lock]); n > 0; n-- {
 			if t.reading() {

@@ -30,12 +30,18 @@ func Make[T any](from Allocator, n int) []T {
 	if !ok || !holdsPointers(reflect.TypeFor[T]()) {
 		return unsafe.Slice((*T)(from.Alloc(n*size)), n)
 	}
-	collected.noteHeap()
 	if n == 1 {
-		return unsafe.Slice(&new(padded[T]).value, 1)
+		return unsafe.Slice(OnHeap[T](from), 1)
 	}
+	collected.noteHeap()
 	margin := (LineSize + size - 1) / size
 	return make([]T, n+2*margin)[margin : margin+n : margin+n]
+}
+
+// OnHeap returns a zero value on lines of its own, which belongs in a but lies on the Go heap.
+func OnHeap[T any](a Allocator) *T {
+	NoteHeap(a)
+	return &new(padded[T]).value
 }
 
 type padded[T any] struct {

@@ -531,14 +531,16 @@ func (m *RWMutex) leave(t *rwTable) {
 func (m *RWMutex) exclude(wait bool) bool {
 	t := m.route.Load()
 	if t.slots == nil {
-		m.calm.Store(0)
-		m.tire(1)
+		if t != &rwPlain {
+			m.calm.Store(0)
+			m.tire(1)
+		}
 		return true
 	}
 
 	if m.bug == "plain-before-readers-leave" {
 		if t.ending.Load() {
-			m.watch()
+			m.route.Store(&rwWatching)
 			runtime.Gosched()
 		}
 	}
@@ -554,7 +556,8 @@ func (m *RWMutex) exclude(wait bool) bool {
 			panic("lwlock: an earlier RUnlock was of an RWMutex that was not locked for reading")
 		}
 	} else if t.locked = true; t.ending.Load() {
-		m.watch()
+		m.writes.Store(0)
+		m.route.Store(&rwWatching)
 		t.gate.Unlock()
 	}
 	return holds == 0
@@ -600,11 +603,6 @@ func (m *RWMutex) ifFree(f func() bool) bool {
 	}
 	defer m.switching.Unlock()
 	return m.mu.TryLock() && f()
-}
-
-func (m *RWMutex) watch() {
-	m.writes.Store(0)
-	m.route.Store(&rwWatching)
 }
 
 const (

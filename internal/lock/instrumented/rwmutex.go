@@ -20,7 +20,7 @@ func (m *RWMutex) tire(int32) {
 	if m.sample() && m.route.CompareAndSwap(&rwWatching, &rwPlain) {
 		go func() {
 			runtime.Gosched()
-			m.watch()
+			m.route.CompareAndSwap(&rwPlain, &rwWatching)
 		}()
 	}
 }
