@@ -166,6 +166,7 @@ func (s *realResponder) yield(at, until time.Duration) {
 	case s.cpus != nil || at-s.yielded > apart && until-at > 2*time.Microsecond:
 		s.yielded = at
 		runtime.Gosched()
+		sys.Yield() // The kernel may have woken another worker's thread on this CPU, where it would wait for milliseconds.
 	default:
 		atomics.Pause()
 	}

@@ -36,6 +36,9 @@ func SetTimerSlack(d time.Duration) {
 	}
 }
 
+// Yield offers the calling thread's CPU to any other that waits for it.
+func Yield() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+
 // Threads returns how many the process has, or zero if that is unknown.
 func Threads() int {
 	tasks, _ := os.ReadDir("/proc/self/task")

@@ -15,6 +15,9 @@ func TimerSlack() time.Duration { return 0 }
 // SetTimerSlack does nothing here.
 func SetTimerSlack(time.Duration) {}
 
+// Yield does nothing here.
+func Yield() {}
+
 // Threads is unknown here.
 func Threads() int { return 0 }
 
