@@ -48,7 +48,12 @@ func WriteText(w io.Writer, c *Comparison) error {
 		p.WriteString(text.Paragraph("old: ", "     ", Build(c.Old)) + text.Paragraph("new: ", "     ", Build(c.New)) + "\n")
 	}
 	if len(c.Changes) > 0 {
-		writeCurves(&p, c.columns(), c.Changes, func(change Change) (results.Point, []string) { return change.Point, c.row(change) })
+		writeCurves(&p, c.columns(), c.Changes, func(change Change) (results.Point, []string) {
+			if c.New.Plan.Benchmarks != nil { // A package's benchmarks share a table.
+				change.Scenario, change.Variant = "benchmarks", results.BenchmarkName(change.Scenario, change.Variant)
+			}
+			return change.Point, c.row(change)
+		})
 		fmt.Fprintf(&p, "%s\n\n", c.tally())
 	}
 	for _, l := range c.lists() {
