@@ -45,7 +45,7 @@ func (g grid) Write(out io.Writer) error {
 	table := text.NewTable(text.Right("Reads"), text.Right("Work"), text.Right("Goroutines"), text.Right("sync.RWMutex"), text.Left("Ratio"),
 		text.Left("Readers' p99"), text.Left("Writers' p99"), text.Left("Readers' p99.9"), text.Left("Writers' p99.9"), text.Left("Longest"))
 	var logs []float64
-	var worstWait float64
+	var waits, longer, shorter int
 	for _, work := range g.Work {
 		for _, reads := range g.Reads {
 			for _, workers := range g.Workers {
@@ -53,7 +53,14 @@ func (g grid) Write(out io.Writer) error {
 				ratio := benchmath.AssumeNothing.Summary(benchmath.NewSample(r.Ratios, &benchmath.DefaultThresholds), 0.95)
 				logs = append(logs, math.Log(ratio.Center))
 				for _, w := range []waitPair{r.Readers(0.99), r.Writers(0.99), r.Readers(0.999), r.Writers(0.999)} {
-					worstWait = max(worstWait, w.excess())
+					if w.Ours == 0 || w.Theirs == 0 {
+						continue
+					}
+					if waits++; muchLonger(w.Ours, w.Theirs) {
+						longer++
+					} else if muchLonger(w.Theirs, w.Ours) {
+						shorter++
+					}
 				}
 				table.Add(fmt.Sprint(reads, "%"), work.String(), fmt.Sprint(workers), fmt.Sprintf("%.3gM", r.Theirs.Rate()/1e6),
 					fmt.Sprintf("%.2f (%.2f to %.2f)", ratio.Center, ratio.Lo, ratio.Hi),
@@ -65,6 +72,7 @@ func (g grid) Write(out io.Writer) error {
 	for _, l := range logs {
 		sum += l
 	}
-	_, err := fmt.Fprintf(out, "%s\nGeometric mean %.2f, lowest %.2f. Less 5µs, no p99 or p99.9 wait is over %.2f times sync.RWMutex's.\n", table.Markdown(), math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)), worstWait)
+	_, err := fmt.Fprintf(out, "%s\nGeometric mean %.2f, lowest %.2f. Of %d p99 and p99.9 waits, %d are over twice sync.RWMutex's plus 5µs, and %d the reverse.\n",
+		table.Markdown(), math.Exp(sum/float64(len(logs))), math.Exp(slices.Min(logs)), waits, longer, shorter)
 	return err
 }

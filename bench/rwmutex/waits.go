@@ -37,13 +37,8 @@ func quantile(waits []time.Duration, q float64) time.Duration {
 	return max(1, waits[int(q*float64(len(waits)))])
 }
 
-// excess is the ratio of the waits, after taking from ours what one wakeup may cost. It is zero if either is unknown.
-func (w waitPair) excess() float64 {
-	if w.Theirs == 0 {
-		return 0
-	}
-	return float64(max(0, w.Ours-5*time.Microsecond)) / float64(w.Theirs)
-}
+// muchLonger allows for one wakeup.
+func muchLonger(a, b time.Duration) bool { return a > 2*b+5*time.Microsecond }
 
 func (w waitPair) String() string { return fmt.Sprintf("%s, %s", show(w.Ours), show(w.Theirs)) }
 
