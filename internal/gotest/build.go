@@ -25,7 +25,8 @@ import (
 
 // listedPackage is what go list says of one.
 type listedPackage struct {
-	ImportPath, Dir           string
+	ImportPath, Name, Dir     string
+	Module                    struct{ Main bool }
 	TestGoFiles, XTestGoFiles []string
 	Error                     *struct{ Err string }
 }
@@ -53,7 +54,7 @@ func (s *Suite) goCommand(ctx context.Context, dir, verb string, args ...string)
 
 // listPackages returns those whose tests mention a benchmark.
 func (s *Suite) listPackages(ctx context.Context, dir string, mayBeGone bool) (found []listedPackage, err error) {
-	args := []string{"-e", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,Error", "--"}
+	args := []string{"-e", "-json=ImportPath,Name,Dir,Module,TestGoFiles,XTestGoFiles,Error", "--"}
 	here, err := os.Getwd()
 	for _, pattern := range s.options.Packages {
 		// A full path would name today's files for the old revision too.
@@ -119,7 +120,11 @@ func (s *Suite) compile(ctx context.Context, dir string, p listedPackage) (b *bi
 	if b.work, err = os.MkdirTemp(s.scratch, "binaries-"); err != nil {
 		return nil, err
 	}
-	args := []string{"-c", "-vet=off", "-o", b.path(0), p.ImportPath}
+	args, err := shiftHeap(ctx, p, b.work)
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, "-c", "-vet=off", "-o", b.path(0), p.ImportPath)
 	_, trace, err := s.goCommand(ctx, dir, "test", append([]string{"-x", "-work"}, args...)...)
 	if err != nil {
 		// Again, for the compiler's complaints without the trace.

@@ -83,7 +83,7 @@ func (s *Suite) execute(ctx context.Context, in Invocation, out *output, env, fl
 	defer stop()
 	cmd := exec.CommandContext(limited, b.path(in.Layout), append(flags, "-test.run=^$", "-test.paniconexit0", fmt.Sprint("-test.cpu=", in.Workers))...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = b.source.Dir, out, out, 2*time.Second
-	cmd.Env = append(append(cmd.Environ(), fmt.Sprint("GOMAXPROCS=", in.Workers)), env...)
+	cmd.Env = append(append(cmd.Environ(), fmt.Sprint("GOMAXPROCS=", in.Workers), fmt.Sprint(heapVariable, "=", in.Layout)), env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) } // It prints its goroutines.
 	sys.EndWithThread(cmd)
 
