@@ -141,6 +141,11 @@ func spread(m *RWMutex) {
 // in a pause. The rest is the path itself, with the checked locks' own steps.
 var mostWriterSteps, mostSpreadSteps = 2*rwGateTries + 30, 15*rwPauseTries() + 10
 
+func readOnce(m *RWMutex) {
+	m.RLock()
+	defer m.RUnlock()
+}
+
 // amongReaders has two readers run for far longer than the bound, so that a call which they can make retry exceeds it.
 func amongReaders(t *testing.T, bound int, newLock func() (read, call, after func())) {
 	e := explored(t)
@@ -169,14 +174,14 @@ func TestStepsAreBounded(t *testing.T) {
 		t.Run("Lock/"+name, func(t *testing.T) {
 			amongReaders(t, mostWriterSteps, func() (read, call, after func()) {
 				m := newIn(state)
-				return func() { m.RLock(); m.RUnlock() }, m.Lock, m.Unlock
+				return func() { readOnce(m) }, m.Lock, m.Unlock
 			})
 		})
 		if state != '+' {
 			t.Run("spreading/"+name, func(t *testing.T) {
 				amongReaders(t, mostSpreadSteps, func() (read, call, after func()) {
 					m := newIn(state)
-					return func() { m.RLock(); m.RUnlock() }, func() { spread(m) }, func() {}
+					return func() { readOnce(m) }, func() { spread(m) }, func() {}
 				})
 			})
 		}
