@@ -9,5 +9,5 @@ var walks [len(Operations) + 1]func(block unsafe.Pointer, r *route) uint32
 
 func flush(*uint32)               {}
 func fence()                      {}
-func mapRegion() (*region, error) { return nil, ErrNoCosts }
+func mapRegion() (*region, error) { return nil, errNoCosts }
 func (r *region) unmap()          { r.mapping = nil }
