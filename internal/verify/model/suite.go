@@ -31,7 +31,7 @@ type Report struct {
 type Group struct {
 	Code    string `json:"code"`
 	Workers int    `json:"workers"`
-	// Preemptions is their bound, or [Unbounded].
+	// Preemptions is their bound, or [unbounded].
 	Preemptions int     `json:"preemptions"`
 	Cases       int     `json:"cases"`
 	States      int     `json:"states"`
